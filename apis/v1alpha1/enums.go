@@ -1,0 +1,43 @@
+package v1alpha1
+
+// Mode says what the operator does about drift.
+type Mode string
+
+// The modes.
+const (
+	ModePlan    Mode = "Plan"
+	ModeEnforce Mode = "Enforce"
+)
+
+// OS is a node's operating system.
+type OS string
+
+// The operating systems.
+const (
+	OSLinux   OS = "Linux"
+	OSWindows OS = "Windows"
+)
+
+// Access is the way a role is let into the cluster.
+type Access string
+
+// The ways in.
+const (
+	AccessAuto    Access = "Auto"
+	AccessEntry   Access = "AccessEntry"
+	AccessAwsAuth Access = "AwsAuth"
+)
+
+// RiskyRepair is a repair that is made only when spec.allow lists it.
+type RiskyRepair string
+
+// The risky repairs.
+const (
+	ReplaceAccessEntry RiskyRepair = "ReplaceAccessEntry"
+	EditTrust          RiskyRepair = "EditTrust"
+	Untag              RiskyRepair = "Untag"
+	ReplaceNodes       RiskyRepair = "ReplaceNodes"
+)
+
+// Concern is a part of the chain that nodejoin can mend: access, nodeRole, controller or discovery.
+type Concern string

@@ -1,0 +1,16 @@
+package karpenter
+
+import (
+	"cmp"
+
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// NamedProfile is the instance profile that a class's nodes get by name. It is empty when
+// Karpenter manages the profile, when a launch template hides it, and when there is none.
+func NamedProfile(class snapshot.NodeClass, install snapshot.Install) string {
+	if class.Kind == snapshot.KindEC2NodeClass || class.LaunchTemplate != "" {
+		return class.InstanceProfile
+	}
+	return cmp.Or(class.InstanceProfile, install.DefaultInstanceProfile)
+}

@@ -1,0 +1,36 @@
+package plan
+
+// Action names a kind of write.
+type Action string
+
+// Change is one write that would mend something.
+type Change struct {
+	// Action is filled in from Write.
+	Action  Action  `json:"action"`
+	Concern Concern `json:"concern"`
+	// Subject is the same as that of the finding that the change mends.
+	Subject string `json:"subject"`
+	Summary string `json:"summary"`
+	// Diff lines begin with "+ ", "- " or two spaces.
+	Diff []string `json:"diff,omitempty"`
+	// Withheld says why the change will not be made, and what would permit it.
+	Withheld string `json:"withheld,omitempty"`
+	Write    Write  `json:"-"`
+}
+
+// Write is all that apply needs to make a change.
+type Write interface {
+	Action() Action
+	Needs() Needs
+}
+
+// Key identifies the change from one plan to the next.
+func (c Change) Key() string { return digest([]any{c.Action, c.Write}) }
+
+// The marks on what nodejoin creates in AWS. Later releases must go on recognising them.
+const (
+	// OwnerTag has the cluster's name as its value.
+	OwnerTag = "nodejoin.io/cluster"
+	// RoleIDTag records, on an access entry, the unique id of the role that it was made for.
+	RoleIDTag = "nodejoin.io/role-id"
+)

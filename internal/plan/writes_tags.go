@@ -1,0 +1,30 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+)
+
+// CreateTags adds tags that a subnet or a security group lacks.
+type CreateTags struct {
+	ResourceID string
+	Tags       map[string]string
+	// ReplacesNodes is set when Karpenter will replace running nodes because of it.
+	ReplacesNodes bool
+}
+
+// DeleteTags removes tags from a subnet, if they still have these values.
+type DeleteTags struct {
+	ResourceID string
+	Tags       map[string]string
+}
+
+func (CreateTags) Action() Action { return "CreateTags" }
+func (DeleteTags) Action() Action { return "DeleteTags" }
+
+func (w CreateTags) Needs() Needs { return tagNeeds(w.Tags).and(PermitRisky, w.ReplacesNodes) }
+func (w DeleteTags) Needs() Needs { return tagNeeds(w.Tags).and(PermitRisky, true) }
+
+func tagNeeds(tags map[string]string) Needs {
+	return Needs{Permits: []Permit{PermitTags}, TagKeys: slices.Sorted(maps.Keys(tags))}
+}

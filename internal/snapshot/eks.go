@@ -1,0 +1,66 @@
+package snapshot
+
+import "time"
+
+// AuthMode is a cluster's authentication mode.
+type AuthMode string
+
+// The authentication modes.
+const (
+	AuthConfigMap AuthMode = "CONFIG_MAP"
+	AuthBoth      AuthMode = "API_AND_CONFIG_MAP"
+	AuthAPI       AuthMode = "API"
+)
+
+// HasEntries reports whether access entries count in this mode.
+func (m AuthMode) HasEntries() bool { return m != AuthConfigMap }
+
+// HasAwsAuth reports whether aws-auth counts in this mode.
+func (m AuthMode) HasAwsAuth() bool { return m != AuthAPI }
+
+// Cluster is an EKS cluster.
+type Cluster struct {
+	Name    string `json:"name"`
+	ARN     string `json:"arn"`
+	Status  string `json:"status"`
+	Version string `json:"version"`
+	RoleARN string `json:"roleArn"`
+
+	Endpoint string `json:"endpoint"`
+	// CertificateAuthority is base64 of the PEM bundle, as EKS gives it.
+	CertificateAuthority string   `json:"certificateAuthority"`
+	Issuer               string   `json:"issuer,omitempty"`
+	AuthMode             AuthMode `json:"authMode"`
+
+	VPC     string   `json:"vpc"`
+	Subnets []string `json:"subnets,omitempty"`
+	// SecurityGroup is the one that EKS made. The control plane also has ExtraSecurityGroups.
+	SecurityGroup       string            `json:"securityGroup,omitempty"`
+	ExtraSecurityGroups []string          `json:"extraSecurityGroups,omitempty"`
+	PublicAccess        bool              `json:"publicAccess"`
+	PrivateAccess       bool              `json:"privateAccess"`
+	PublicAccessCIDRs   []string          `json:"publicAccessCidrs,omitempty"`
+	IPv6                bool              `json:"ipv6,omitempty"`
+	AutoMode            bool              `json:"autoMode,omitempty"`
+	Tags                map[string]string `json:"tags,omitempty"`
+}
+
+// AccessEntry is an EKS access entry.
+type AccessEntry struct {
+	PrincipalARN string            `json:"principalArn"`
+	Type         string            `json:"type"`
+	Username     string            `json:"username,omitempty"`
+	Groups       []string          `json:"groups,omitempty"`
+	CreatedAt    time.Time         `json:"createdAt"`
+	Tags         map[string]string `json:"tags,omitempty"`
+	// AccessPolicies is empty, with no call made, for the node types, which cannot have any.
+	AccessPolicies Read[[]string] `json:"accessPolicies"`
+}
+
+// PodIdentityAssociation ties a service account to a role.
+type PodIdentityAssociation struct {
+	RoleARN            string `json:"roleArn"`
+	TargetRoleARN      string `json:"targetRoleArn,omitempty"`
+	SessionPolicy      string `json:"sessionPolicy,omitempty"`
+	DisableSessionTags bool   `json:"disableSessionTags,omitempty"`
+}

@@ -1,0 +1,52 @@
+package snapshot
+
+// Reach says whether the API server is the declared cluster's.
+type Reach string
+
+// The outcomes of connecting.
+const (
+	ReachConfirmed    Reach = "confirmed"
+	ReachUnreachable  Reach = "unreachable"
+	ReachOtherCluster Reach = "otherCluster"
+)
+
+// Kubernetes holds what was read from the API server. Nothing is read from one that is not
+// confirmed, so every Read is then unknown.
+type Kubernetes struct {
+	Reach Reach `json:"reach,omitempty"`
+	// Problem says why Reach is not confirmed.
+	Problem string `json:"problem,omitempty"`
+
+	AwsAuth Read[AwsAuth] `json:"awsAuth"`
+	// Karpenter is absent when no Deployment of it is found.
+	Karpenter Read[Install] `json:"karpenter"`
+	// Classes, Pools and Claims are absent when their CRDs are.
+	Classes Read[[]NodeClass] `json:"classes"`
+	Pools   Read[[]NodePool]  `json:"pools"`
+	Claims  Read[[]NodeClaim] `json:"claims"`
+	// VPCCNI is the aws-node DaemonSet. It is absent when another CNI runs.
+	VPCCNI Read[Workload] `json:"vpcCni"`
+	// PodIdentityAgent is that agent's DaemonSet.
+	PodIdentityAgent Read[Workload] `json:"podIdentityAgent"`
+}
+
+// AwsAuth is the aws-auth ConfigMap.
+type AwsAuth struct {
+	Data map[string]string `json:"data,omitempty"`
+	// LastWriter is the field manager that owns mapRoles.
+	LastWriter string `json:"lastWriter,omitempty"`
+}
+
+// Workload is the identity that a Deployment's or DaemonSet's pods have.
+type Workload struct {
+	Namespace      string `json:"namespace"`
+	Name           string `json:"name"`
+	ServiceAccount string `json:"serviceAccount"`
+	// IRSARole is the service account's role annotation: absent when it has none.
+	IRSARole Read[string] `json:"irsaRole"`
+	// Disabled is set on a DaemonSet whose node selector keeps it off new nodes.
+	Disabled bool `json:"disabled,omitempty"`
+}
+
+// ServiceAccountKey is namespace/name.
+func (w Workload) ServiceAccountKey() string { return w.Namespace + "/" + w.ServiceAccount }

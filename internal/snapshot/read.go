@@ -1,0 +1,45 @@
+package snapshot
+
+// State says how a read ended. The zero value means that it was not made.
+type State string
+
+// The ends of a read.
+const (
+	StateFound  State = "found"
+	StateAbsent State = "absent"
+	StateFailed State = "failed"
+)
+
+// Read is the outcome of one read. Its zero value is unknown, so that a missing map key or a
+// skipped read can never pass for an empty answer.
+type Read[T any] struct {
+	State State  `json:"state,omitempty"`
+	Value T      `json:"value,omitzero"`
+	Error string `json:"error,omitempty"`
+}
+
+// Found is a read that gave a value. An empty list is a value.
+func Found[T any](value T) Read[T] { return Read[T]{State: StateFound, Value: value} }
+
+// Absent is a read that proved that the thing does not exist.
+func Absent[T any]() Read[T] { return Read[T]{State: StateAbsent} }
+
+// Failed is a read that proved nothing.
+func Failed[T any](reason string) Read[T] { return Read[T]{State: StateFailed, Error: reason} }
+
+// Found reports whether Value holds the answer.
+func (r Read[T]) Found() bool { return r.State == StateFound }
+
+// Absent reports whether the thing is known not to exist.
+func (r Read[T]) Absent() bool { return r.State == StateAbsent }
+
+// Unknown reports whether the read failed or was not made.
+func (r Read[T]) Unknown() bool { return !r.Found() && !r.Absent() }
+
+// Why says why the read is unknown.
+func (r Read[T]) Why() string {
+	if r.Error == "" {
+		return "it was not read"
+	}
+	return r.Error
+}

@@ -1,0 +1,57 @@
+// Package snapshot is the data that a plan is made from. Its JSON form is a stored format: add
+// fields, and never rename one. It holds no secrets. Values are shared between passes, so treat
+// them as read-only.
+package snapshot
+
+import "time"
+
+// Snapshot is everything that was read for one policy.
+type Snapshot struct {
+	TakenAt time.Time `json:"takenAt"`
+	Region  string    `json:"region"`
+	// Caller is the ARN that nodejoin's own credentials have.
+	Caller  Read[string]  `json:"caller"`
+	Cluster Read[Cluster] `json:"cluster"`
+
+	// AccessEntries is keyed by arn.Key of the role. It is empty in CONFIG_MAP mode.
+	AccessEntries map[string]Read[AccessEntry] `json:"accessEntries,omitempty"`
+	// PodIdentity is keyed by namespace/name, for Karpenter's service account and for aws-node's.
+	PodIdentity map[string]Read[PodIdentityAssociation] `json:"podIdentity,omitempty"`
+
+	IAM        IAM        `json:"iam"`
+	KMS        KMS        `json:"kms"`
+	Network    Network    `json:"network"`
+	Kubernetes Kubernetes `json:"kubernetes"`
+	// Images is keyed by id, for the AMIs that classes name by id or hold in their status.
+	Images map[string]Read[Image] `json:"images,omitempty"`
+}
+
+// Image is an AMI.
+type Image struct {
+	ID          string `json:"id"`
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
+	Owner       string `json:"owner,omitempty"`
+	OwnerAlias  string `json:"ownerAlias,omitempty"`
+	State       string `json:"state,omitempty"`
+	Windows     bool   `json:"windows,omitempty"`
+}
+
+// KMS holds the keys that encrypt the nodes' volumes.
+type KMS struct {
+	// DefaultEBSKey is the region's default key. It is absent when that is AWS's own.
+	DefaultEBSKey Read[string] `json:"defaultEbsKey"`
+	// EncryptionByDefault is read only when there is a DefaultEBSKey.
+	EncryptionByDefault Read[bool] `json:"encryptionByDefault"`
+	// Keys is keyed by the id, alias or ARN as a class, a policy or DefaultEBSKey spells it.
+	Keys map[string]Read[Key] `json:"keys,omitempty"`
+}
+
+// Key is a KMS key.
+type Key struct {
+	ARN        string `json:"arn"`
+	State      string `json:"state"`
+	AWSManaged bool   `json:"awsManaged,omitempty"`
+	// Policy is not read for a key of AWS's, and cannot be for a key in another account.
+	Policy Read[string] `json:"policy"`
+}

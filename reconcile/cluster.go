@@ -1,0 +1,108 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// checkCluster reports whether there is a cluster to judge.
+func checkCluster(policy *v1alpha1.NodeJoinPolicy, snap *snapshot.Snapshot, p *plan.Plan) bool {
+	name, cluster := policy.Spec.ClusterName, snap.Cluster
+	switch {
+	case cluster.Unknown():
+		p.Report(unread(plan.Cluster, name, "the cluster "+name, cluster))
+		return false
+	case cluster.Absent():
+		where := snap.Region
+		if snap.Caller.Found() {
+			where += " of account " + arn.Account(snap.Caller.Value)
+		}
+		p.Report(plan.Finding{
+			Code: plan.ClusterNotFound, Subject: name,
+			Message: fmt.Sprintf("There is no EKS cluster %s in %s.", name, where),
+			Fix:     "Check the cluster's name, the region, and the account that the credentials belong to.",
+		})
+		return false
+	case cluster.Value.Status != "ACTIVE" && cluster.Value.Status != "UPDATING":
+		p.Report(plan.Finding{
+			Code: plan.ClusterNotActive, Subject: cluster.Value.ARN,
+			Message: fmt.Sprintf("The cluster %s is %s.", name, cluster.Value.Status),
+			Fix:     "Plan again when it is ACTIVE.",
+		})
+		return false
+	}
+	if snap.Caller.Unknown() {
+		p.Report(unread(plan.Cluster, "sts:GetCallerIdentity", "nodejoin's own identity", snap.Caller))
+	}
+	checkReach(cluster.Value, snap.Kubernetes, p)
+	return true
+}
+
+func checkReach(cluster snapshot.Cluster, kube snapshot.Kubernetes, p *plan.Plan) {
+	const unchecked = "aws-auth, Karpenter and its node classes were not checked."
+	switch kube.Reach {
+	case snapshot.ReachConfirmed:
+	case snapshot.ReachOtherCluster:
+		p.Report(plan.Finding{
+			Code: plan.WrongCluster, Subject: cluster.ARN, AllClasses: true,
+			Message:  fmt.Sprintf("The Kubernetes API that answered is not that of the cluster %s, so %s", cluster.Name, unchecked),
+			Evidence: []string{kube.Problem},
+			Fix:      "Use that cluster's kubeconfig context, or apply the policy there.",
+		})
+	default:
+		p.Report(plan.Finding{
+			Code: plan.APIServerUnreachable, Subject: cluster.ARN, AllClasses: true,
+			Message:  fmt.Sprintf("The Kubernetes API of the cluster %s could not be reached, so %s", cluster.Name, unchecked),
+			Evidence: []string{cmp.Or(kube.Problem, "no connection was tried")},
+			Fix:      "Run from a network that reaches " + cluster.Endpoint + ", as an identity that the cluster accepts.",
+		})
+	}
+}
+
+// checkConflicts keeps two policies from fighting over a role: the older one wins.
+func checkConflicts(f *facts, p *plan.Plan) {
+	for _, peer := range f.peers {
+		if !older(peer, f.policy) {
+			continue
+		}
+		for _, role := range declaredRoles(f.spec) {
+			if slices.ContainsFunc(declaredRoles(peer.Spec), func(theirs string) bool { return arn.SameRole(role, theirs) }) {
+				p.Report(plan.Finding{
+					Code: plan.RoleConflict, Subject: f.roleARN(role),
+					Message: fmt.Sprintf("The role %s already belongs to the policy %s.", arn.Name(role), peer.Name),
+					Fix:     "Remove the role from one of the two policies. Until then nothing is written for this one.",
+				})
+			}
+		}
+	}
+}
+
+func older(a, b *v1alpha1.NodeJoinPolicy) bool {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name)) < 0
+}
+
+func declaredRoles(spec v1alpha1.NodeJoinPolicySpec) []string {
+	var roles []string
+	for _, r := range spec.NodeRoles {
+		roles = append(roles, r.Role)
+	}
+	if spec.Controller != nil {
+		roles = append(roles, spec.Controller.Role)
+	}
+	return roles
+}
+
+// unread is the finding for a check that a failed read keeps from being made.
+func unread[T any](concern plan.Concern, subject, what string, read snapshot.Read[T]) plan.Finding {
+	return plan.Finding{
+		Code: plan.ReadFailed, Concern: concern, Subject: subject,
+		Message: fmt.Sprintf("Could not read %s: %s", what, read.Why()),
+		Fix:     "Mend that and plan again. If it was denied, `nodejoin permissions` prints what planning needs.",
+	}
+}

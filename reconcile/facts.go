@@ -1,0 +1,116 @@
+package reconcile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// facts is the snapshot with its references followed once, for all the reconcilers.
+type facts struct {
+	policy *v1alpha1.NodeJoinPolicy
+	spec   v1alpha1.NodeJoinPolicySpec
+	peers  []*v1alpha1.NodeJoinPolicy
+	snap   *snapshot.Snapshot
+
+	cluster            snapshot.Cluster
+	partition, account string
+
+	// install is the zero value when Karpenter is missing or unread.
+	install snapshot.Install
+	// versions must all work: the running one and the declared one, or else the newest.
+	versions []karpenter.Version
+	// version is the first of them.
+	version karpenter.Version
+	// controllerRoles are the roles that Karpenter is declared or seen to use.
+	controllerRoles []string
+
+	// classes holds every class in the cluster, whichever policy declares its role.
+	classes []*class
+	// nodeRoles holds this policy's, then those that classes use and no policy declares.
+	nodeRoles []*nodeRole
+}
+
+func gather(policy *v1alpha1.NodeJoinPolicy, peers []*v1alpha1.NodeJoinPolicy, snap *snapshot.Snapshot) *facts {
+	cluster := snap.Cluster.Value
+	f := &facts{
+		policy: policy, spec: policy.Spec, peers: peers, snap: snap,
+		cluster: cluster, partition: arn.Partition(cluster.ARN), account: arn.Account(cluster.ARN),
+		install: snap.Kubernetes.Karpenter.Value,
+	}
+	f.gatherController()
+	f.gatherClasses()
+	f.gatherNodeRoles()
+	return f
+}
+
+func (f *facts) gatherController() {
+	versions := []string{f.install.Version}
+	for _, policy := range f.allPolicies() {
+		if c := policy.Spec.Controller; c != nil {
+			versions = append(versions, c.Version)
+			f.controllerRoles = append(f.controllerRoles, c.Role)
+		}
+	}
+	for _, text := range versions {
+		if v, err := karpenter.ParseVersion(text); err == nil && !slices.Contains(f.versions, v) {
+			f.versions = append(f.versions, v)
+		}
+	}
+	if len(f.versions) == 0 {
+		f.versions = []karpenter.Version{karpenter.Newest}
+	}
+	f.version = f.versions[0]
+
+	association := f.snap.PodIdentity[f.install.ServiceAccountKey()].Value
+	f.controllerRoles = append(f.controllerRoles, f.install.IRSARole.Value, f.install.WebIdentityRole,
+		f.install.AssumeRoleARN, association.RoleARN, association.TargetRoleARN)
+}
+
+// allPolicies is this policy, then its peers.
+func (f *facts) allPolicies() []*v1alpha1.NodeJoinPolicy {
+	return append([]*v1alpha1.NodeJoinPolicy{f.policy}, f.peers...)
+}
+
+// confirmed reports whether Kubernetes was read. If not, checkReach has said so for everyone.
+func (f *facts) confirmed() bool { return f.snap.Kubernetes.Reach == snapshot.ReachConfirmed }
+
+func (f *facts) allows(repair v1alpha1.RiskyRepair) bool {
+	return slices.Contains(f.spec.Allow, repair)
+}
+
+// foreign reports whether a role is in another account, where nodejoin reads nothing.
+func (f *facts) foreign(ref string) bool {
+	return arn.Is(ref) && (arn.Account(ref) != f.account || arn.Partition(ref) != f.partition)
+}
+
+// role looks a role up by name or ARN.
+func (f *facts) role(ref string) snapshot.Read[snapshot.Role] {
+	if f.foreign(ref) {
+		return snapshot.Failed[snapshot.Role]("it is not in the cluster's account, " + f.account)
+	}
+	return f.snap.IAM.Roles[arn.Key(ref)]
+}
+
+// roleARN is the role's real ARN, or the one that it would have.
+func (f *facts) roleARN(ref string) string {
+	if role := f.role(ref); role.Found() {
+		return role.Value.ARN
+	}
+	if arn.Is(ref) {
+		return ref
+	}
+	return arn.IAM(f.partition, f.account, "role/"+arn.Name(ref))
+}
+
+// isOwnRole reports whether nodejoin runs as the role. Its caller ARN ends in assumed-role/NAME/SESSION.
+func (f *facts) isOwnRole(ref string) bool {
+	caller := f.snap.Caller.Value
+	_, session, assumed := strings.Cut(caller, ":assumed-role/")
+	name, _, _ := strings.Cut(session, "/")
+	return assumed && arn.SameRole(arn.IAM(arn.Partition(caller), arn.Account(caller), "role/"+name), f.roleARN(ref))
+}

@@ -1,0 +1,87 @@
+package reconcile
+
+import (
+	"slices"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// class is a node class with its references followed.
+type class struct {
+	snapshot.NodeClass
+	// id is Kind/name, as findings list it.
+	id    string
+	pools []snapshot.NodePool
+	// profileName is empty unless the class, or Karpenter's default, names a profile.
+	profileName string
+	profile     snapshot.Read[snapshot.InstanceProfile]
+	// roleARN is empty when the chain breaks before the role.
+	roleARN string
+	// subnets and groups are what the selectors match now, in any VPC. They are empty if unread.
+	subnets []snapshot.Subnet
+	groups  []snapshot.SecurityGroup
+	// peers is set when another policy declares the class's role, and so reports on the class.
+	peers bool
+}
+
+func (f *facts) gatherClasses() {
+	pools := map[snapshot.Ref][]snapshot.NodePool{}
+	for _, pool := range f.snap.Kubernetes.Pools.Value {
+		pools[pool.Class] = append(pools[pool.Class], pool)
+	}
+	for _, live := range f.snap.Kubernetes.Classes.Value {
+		c := &class{
+			NodeClass: live, id: live.String(), pools: pools[live.Ref],
+			profileName: karpenter.NamedProfile(live, f.install),
+			subnets:     karpenter.SelectSubnets(f.version, live.SubnetTerms, f.snap.Network.Subnets.Value),
+			groups:      karpenter.SelectSecurityGroups(f.version, live.SecurityGroupTerms, f.snap.Network.SecurityGroups.Value),
+		}
+		if c.profileName != "" {
+			c.profile = f.snap.IAM.InstanceProfiles[arn.Key(c.profileName)]
+			c.roleARN = c.profile.Value.RoleARN
+		} else if live.Role != "" {
+			c.roleARN = f.roleARN(live.Role)
+		}
+		declares := func(policy *v1alpha1.NodeJoinPolicy) bool {
+			return slices.ContainsFunc(policy.Spec.NodeRoles, func(r v1alpha1.NodeRole) bool { return arn.SameRole(r.Role, c.roleARN) })
+		}
+		c.peers = !declares(f.policy) && slices.ContainsFunc(f.peers, declares)
+		f.classes = append(f.classes, c)
+	}
+}
+
+// ownClasses are those that this policy reports on.
+func (f *facts) ownClasses() []*class {
+	return slices.DeleteFunc(slices.Clone(f.classes), func(c *class) bool { return c.peers })
+}
+
+// chains describes the classes. The access and controller reconcilers fill in their own links.
+func (f *facts) chains() []plan.Chain {
+	var chains []plan.Chain
+	for _, c := range f.ownClasses() {
+		chain := plan.Chain{Class: c.id, Profile: c.profileName, Role: c.roleARN, AMIFamily: c.AMIFamily}
+		for _, pool := range c.pools {
+			chain.Pools = append(chain.Pools, pool.Name)
+		}
+		for _, subnet := range c.subnets {
+			chain.Subnets = append(chain.Subnets, subnet.ID)
+		}
+		for _, group := range c.groups {
+			chain.SecurityGroups = append(chain.SecurityGroups, group.ID)
+		}
+		chains = append(chains, chain)
+	}
+	return chains
+}
+
+func classIDs(classes []*class) []string {
+	var ids []string
+	for _, c := range classes {
+		ids = append(ids, c.id)
+	}
+	return ids
+}

@@ -1,0 +1,63 @@
+package reconcile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// nodeRole is a role that nodes run as, or are meant to.
+type nodeRole struct {
+	// spec is the zero value, but for Role and OS, when the role is not declared.
+	spec v1alpha1.NodeRole
+	// declared roles are mended. The others are only checked.
+	declared bool
+	arn      string
+	live     snapshot.Read[snapshot.Role]
+	classes  []*class
+	// forbidden says whose role this is, when it must never be treated as a node role.
+	forbidden string
+}
+
+func (f *facts) gatherNodeRoles() {
+	byARN := map[string]*nodeRole{}
+	add := func(spec v1alpha1.NodeRole, declared bool) *nodeRole {
+		roleARN := f.roleARN(spec.Role)
+		key := strings.ToLower(arn.WithoutPath(roleARN))
+		if byARN[key] == nil {
+			byARN[key] = &nodeRole{spec: spec, declared: declared, arn: roleARN, live: f.role(roleARN), forbidden: f.forbidden(roleARN, declared)}
+			f.nodeRoles = append(f.nodeRoles, byARN[key])
+		}
+		return byARN[key]
+	}
+	for _, spec := range f.spec.NodeRoles {
+		add(spec, true)
+	}
+	for _, c := range f.ownClasses() {
+		if c.roleARN == "" {
+			continue
+		}
+		role := add(v1alpha1.NodeRole{Role: c.roleARN}, false)
+		role.classes = append(role.classes, c)
+		if !role.declared && strings.HasPrefix(c.AMIFamily, "Windows") {
+			role.spec.OS = v1alpha1.OSWindows
+		}
+	}
+}
+
+// forbidden is "" for a role that may be a node role. Someone who only diagnoses from a node
+// runs as that node's role, so nodejoin's own role is a fault only where it would be written to.
+func (f *facts) forbidden(roleARN string, declared bool) string {
+	switch {
+	case arn.SameRole(f.cluster.RoleARN, roleARN):
+		return "the cluster's own role"
+	case slices.ContainsFunc(f.controllerRoles, func(r string) bool { return arn.SameRole(r, roleARN) }):
+		return "Karpenter's controller role"
+	case declared && f.isOwnRole(roleARN):
+		return "the role that nodejoin runs as"
+	}
+	return ""
+}
