@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// globals holds the streams and the flags that every command has.
+type globals struct {
+	in          io.Reader
+	out, errOut io.Writer
+
+	kubeconfig, context string
+	profile, region     string
+	requestTimeout      time.Duration
+}
+
+func (g *globals) register(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVar(&g.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, or the pod's account)")
+	flags.StringVar(&g.context, "context", "", "`name` of the kubeconfig context to use")
+	flags.StringVar(&g.profile, "profile", "", "`name` of the AWS profile to use")
+	flags.StringVar(&g.region, "region", "", "AWS region `name`, for policies that give none")
+	flags.DurationVar(&g.requestTimeout, "request-timeout", 15*time.Second, "longest wait for one request to AWS or Kubernetes")
+}
