@@ -1,0 +1,7 @@
+# With access, iam or tags: lets the operator make the repairs that a policy lists in spec.allow.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: {kind: Deployment, labelSelector: app.kubernetes.io/name=nodejoin}
+    patch: |
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --allow-writes=risky}

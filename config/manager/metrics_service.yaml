@@ -1,0 +1,14 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: nodejoin-metrics
+  namespace: nodejoin-system
+  labels:
+    app.kubernetes.io/name: nodejoin
+    app.kubernetes.io/component: operator
+spec:
+  selector:
+    app.kubernetes.io/name: nodejoin
+    app.kubernetes.io/component: operator
+  ports:
+    - {name: metrics, port: 8443, targetPort: metrics, protocol: TCP}

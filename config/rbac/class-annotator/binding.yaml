@@ -1,0 +1,14 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodejoin-class-annotator
+  labels:
+    app.kubernetes.io/name: nodejoin
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: nodejoin-class-annotator
+subjects:
+  - kind: ServiceAccount
+    name: nodejoin
+    namespace: nodejoin-system

@@ -1,0 +1,24 @@
+# What the operator needs beyond reading: its own status, Events, and checks on who scrapes its metrics.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodejoin-operator
+  labels:
+    app.kubernetes.io/name: nodejoin
+rules:
+  - apiGroups: [nodejoin.io]
+    resources: [nodejoinpolicies/status]
+    verbs: [get, patch, update]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  # Karpenter's CRDs may arrive after the operator.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch]
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]

@@ -1,0 +1,11 @@
+# Copies of the operator's roles, so that either install can be removed without the other.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+nameSuffix: -repair
+resources:
+  - ../../rbac/reader
+  - ../../rbac/aws-auth-writer
+patches:
+  - target: {kind: .*Binding}
+    patch: |
+      - {op: replace, path: /subjects/0/name, value: nodejoin-repair}

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodejoin-repair
+  namespace: nodejoin-system
+  labels:
+    app.kubernetes.io/name: nodejoin
