@@ -1,6 +1,7 @@
 package v1alpha1
 
 // Mode says what the operator does about drift.
+// +kubebuilder:validation:Enum=Plan;Enforce
 type Mode string
 
 // The modes.
@@ -10,6 +11,7 @@ const (
 )
 
 // OS is a node's operating system.
+// +kubebuilder:validation:Enum=Linux;Windows
 type OS string
 
 // The operating systems.
@@ -19,6 +21,7 @@ const (
 )
 
 // Access is the way a role is let into the cluster.
+// +kubebuilder:validation:Enum=Auto;AccessEntry;AwsAuth
 type Access string
 
 // The ways in.
@@ -29,6 +32,7 @@ const (
 )
 
 // RiskyRepair is a repair that is made only when spec.allow lists it.
+// +kubebuilder:validation:Enum=ReplaceAccessEntry;EditTrust;Untag;ReplaceNodes
 type RiskyRepair string
 
 // The risky repairs.
@@ -40,4 +44,5 @@ const (
 )
 
 // Concern is a part of the chain that nodejoin can mend: access, nodeRole, controller or discovery.
+// +kubebuilder:validation:Enum=access;nodeRole;controller;discovery
 type Concern string
