@@ -1,0 +1,101 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/nodejoin/nodejoin/internal/plan"
+)
+
+// Repair is what was seen after one policy's repair, and what was written.
+type Repair struct {
+	plan.Plan
+	Writes []RepairWrite `json:"writes"`
+	// Rechecked names the classes that Karpenter was asked to validate again.
+	Rechecked []string `json:"rechecked,omitempty"`
+}
+
+// RepairWrite is a change that a repair set out to make.
+type RepairWrite struct {
+	Action  plan.Action  `json:"action"`
+	Concern plan.Concern `json:"concern"`
+	Subject string       `json:"subject"`
+	Summary string       `json:"summary"`
+	Result  RepairResult `json:"result"`
+	Error   string       `json:"error,omitempty"`
+}
+
+// RepairResult says how a write ended.
+type RepairResult string
+
+// The ends of a write.
+const (
+	// RepairWritten means that the write was made, and its effect seen.
+	RepairWritten RepairResult = "written"
+	// RepairPresent means that the effect was seen without a write that is known to be ours.
+	RepairPresent RepairResult = "present"
+	// RepairUnconfirmed means that the write was accepted, and its effect not seen in time.
+	RepairUnconfirmed RepairResult = "unconfirmed"
+	// RepairFailed means that the write was refused or not tried, and its effect not seen.
+	RepairFailed RepairResult = "failed"
+)
+
+var repairColours = map[RepairResult]textColour{
+	RepairWritten: textGreen, RepairPresent: textGreen, RepairUnconfirmed: textAlarm, RepairFailed: textAlarm,
+}
+
+// Failed reports whether the effect of any write is absent.
+func (r Repair) Failed() bool {
+	return slices.ContainsFunc(r.Writes, func(w RepairWrite) bool { return w.Result == RepairFailed || w.Result == RepairUnconfirmed })
+}
+
+// RepairPlans gives what was seen afterwards.
+func RepairPlans(repairs []Repair) []plan.Plan {
+	var plans []plan.Plan
+	for _, r := range repairs {
+		plans = append(plans, r.Plan)
+	}
+	return plans
+}
+
+// RepairText follows the Text of the plan that was applied. It ends with the writes, so that a
+// failed one is not scrolled away by what remains.
+func RepairText(w io.Writer, repairs []Repair, style Style, next string) error {
+	page := textPage{Style: style}
+	after := RepairPlans(repairs)
+	for _, one := range after {
+		if plan.ExitCode(one) != 0 || one.Count(plan.Warning) > 0 {
+			page.heading("What remains after the repair")
+			page.line()
+			page.policy(one)
+		}
+	}
+	for _, r := range repairs {
+		page.writes(r)
+	}
+	page.line()
+	if len(after) > 1 {
+		page.fleet(after)
+		page.line()
+	}
+	page.totals(after)
+	page.next(next)
+	return page.flush(w)
+}
+
+func (p *textPage) writes(r Repair) {
+	if len(r.Writes) == 0 {
+		return
+	}
+	p.heading(fmt.Sprintf("Writes to %s: policy %s", textPlace(r.Plan), r.Name))
+	for _, w := range r.Writes {
+		p.wrap(textPlain, w.Summary, textSpan{repairColours[w.Result], fmt.Sprintf("  %-13s", w.Result)})
+		if w.Error != "" {
+			p.wrap(textRed, w.Error, textIndent(15))
+		}
+	}
+	if len(r.Rechecked) > 0 {
+		p.wrap(textPlain, "Karpenter was asked to validate "+textList(r.Rechecked, 3)+" again.", textIndent(2))
+	}
+}
