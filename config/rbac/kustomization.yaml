@@ -5,5 +5,6 @@ resources:
   - service_account.yaml
   - reader
   - operator
+  - events
   - leader-election
   - metrics_reader_role.yaml

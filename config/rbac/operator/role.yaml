@@ -1,4 +1,4 @@
-# What the operator needs beyond reading: its own status, Events, and checks on who scrapes its metrics.
+# What the operator needs beyond reading: its own status, and checks on who scrapes its metrics.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -8,14 +8,11 @@ metadata:
 rules:
   - apiGroups: [nodejoin.io]
     resources: [nodejoinpolicies/status]
-    verbs: [get, patch, update]
-  - apiGroups: [events.k8s.io]
-    resources: [events]
-    verbs: [create, patch]
+    verbs: [patch]
   # Karpenter's CRDs may arrive after the operator.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
