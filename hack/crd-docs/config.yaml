@@ -1,0 +1,5 @@
+processor:
+  ignoreTypes: [NodeJoinPolicyList]
+  ignoreFields: [TypeMeta$]
+render:
+  kubernetesVersion: "1.34"
