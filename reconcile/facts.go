@@ -22,7 +22,7 @@ type facts struct {
 
 	// install is the zero value when Karpenter is missing or unread.
 	install snapshot.Install
-	// versions must all work: the running one and the declared one, or else the newest.
+	// versions must all work: the running one and the declared one, or else the newest that fits the classes.
 	versions []karpenter.Version
 	// version is the first of them.
 	version karpenter.Version
@@ -62,7 +62,7 @@ func (f *facts) gatherController() {
 		}
 	}
 	if len(f.versions) == 0 {
-		f.versions = []karpenter.Version{karpenter.Newest}
+		f.versions = []karpenter.Version{karpenter.GuessVersion(f.snap.Kubernetes.Classes.Value)}
 	}
 	f.version = f.versions[0]
 
@@ -70,6 +70,9 @@ func (f *facts) gatherController() {
 	f.controllerRoles = append(f.controllerRoles, f.install.IRSARole.Value, f.install.WebIdentityRole,
 		f.install.AssumeRoleARN, association.RoleARN, association.TargetRoleARN)
 }
+
+// ignored reports whether the running Karpenter no longer reads a kind: such objects are left over from an upgrade.
+func (f *facts) ignored(kind string) bool { return f.install.Version != "" && f.version.Ignores(kind) }
 
 // allPolicies is this policy, then its peers.
 func (f *facts) allPolicies() []*v1alpha1.NodeJoinPolicy {

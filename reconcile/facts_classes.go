@@ -34,6 +34,9 @@ func (f *facts) gatherClasses() {
 		pools[pool.Class] = append(pools[pool.Class], pool)
 	}
 	for _, live := range f.snap.Kubernetes.Classes.Value {
+		if f.ignored(live.Kind) {
+			continue
+		}
 		c := &class{
 			NodeClass: live, id: live.String(), pools: pools[live.Ref],
 			profileName: karpenter.NamedProfile(live, f.install),

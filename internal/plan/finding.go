@@ -43,7 +43,12 @@ type Finding struct {
 	Classes []string `json:"classes,omitempty"`
 	// AllClasses is set when every class is affected, as by a fault of the controller's.
 	AllClasses bool `json:"allClasses,omitempty"`
+	// Claims are the newest of the stuck claims that the finding is about, as Kind/name: at most MaxClaims.
+	Claims []string `json:"claims,omitempty"`
 }
+
+// MaxClaims bounds Finding.Claims.
+const MaxClaims = 20
 
 // Affects reports whether the finding bears on a class, given as Kind/name.
 func (f Finding) Affects(class string) bool { return f.AllClasses || slices.Contains(f.Classes, class) }

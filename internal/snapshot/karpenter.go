@@ -1,12 +1,20 @@
 package snapshot
 
-import "time"
+import "slices"
 
 // Install is a running Karpenter and its settings.
 type Install struct {
 	Workload
 	// Version is like "1.14.0", or empty if neither the image nor a label tells.
 	Version string `json:"version,omitempty"`
+	// ChartVersion is set when the chart names another release than the tag does, and a digest decides which runs.
+	ChartVersion string `json:"chartVersion,omitempty"`
+	// ScaledToZero is set when the Deployment asks for no pod.
+	ScaledToZero bool `json:"scaledToZero,omitempty"`
+	// Others are further Deployments of Karpenter that ask for pods, as namespace/name. They are not judged.
+	Others []string `json:"others,omitempty"`
+	// Hidden lists the settings that come, or may come, from a Secret. Their fields are empty, yet they may be set.
+	Hidden []Setting `json:"hidden,omitempty"`
 
 	ClusterName            string `json:"clusterName,omitempty"`
 	ClusterEndpoint        string `json:"clusterEndpoint,omitempty"`
@@ -26,114 +34,25 @@ type Install struct {
 	GlobalTags      map[string]string `json:"globalTags,omitempty"`
 }
 
-// The kinds that a class, a pool or a claim can come from.
+// Setting is one of Karpenter's settings, by the name of its environment variable.
+type Setting string
+
+// The settings that are read.
 const (
-	KindEC2NodeClass    = "EC2NodeClass"
-	KindAWSNodeTemplate = "AWSNodeTemplate"
-	KindNodePool        = "NodePool"
-	KindProvisioner     = "Provisioner"
-	KindNodeClaim       = "NodeClaim"
-	KindMachine         = "Machine"
+	SettingClusterName     Setting = "CLUSTER_NAME"
+	SettingClusterEndpoint Setting = "CLUSTER_ENDPOINT"
+	SettingRegion          Setting = "AWS_REGION"
+	SettingDefaultProfile  Setting = "AWS_DEFAULT_INSTANCE_PROFILE"
+	SettingQueue           Setting = "INTERRUPTION_QUEUE"
+	SettingAssumeRole      Setting = "ASSUME_ROLE_ARN"
+	SettingWebIdentityRole Setting = "AWS_ROLE_ARN"
+	SettingStaticKeys      Setting = "AWS_ACCESS_KEY_ID"
+	SettingIsolatedVPC     Setting = "ISOLATED_VPC"
+	SettingEKSControlPlane Setting = "EKS_CONTROL_PLANE"
+	SettingDisableDryRun   Setting = "DISABLE_DRY_RUN"
+	SettingZonalShift      Setting = "ENABLE_ZONAL_SHIFT"
+	SettingFeatureGates    Setting = "FEATURE_GATES"
 )
 
-// Ref names one of Karpenter's objects. A Provisioner's inline provider is a class of kind Provisioner.
-type Ref struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
-}
-
-func (r Ref) String() string { return r.Kind + "/" + r.Name }
-
-// NodeClass is an EC2NodeClass, an AWSNodeTemplate or an inline provider.
-type NodeClass struct {
-	Ref
-	APIVersion string `json:"apiVersion"`
-	UID        string `json:"uid,omitempty"`
-	// Proposed marks a class from a file, which stands in for the live one.
-	Proposed bool `json:"proposed,omitempty"`
-
-	Role            string `json:"role,omitempty"`
-	InstanceProfile string `json:"instanceProfile,omitempty"`
-	// LaunchTemplate is an old class's own template, which hides profile, groups and AMI.
-	LaunchTemplate string `json:"launchTemplate,omitempty"`
-
-	SubnetTerms        []Term `json:"subnetTerms,omitempty"`
-	SecurityGroupTerms []Term `json:"securityGroupTerms,omitempty"`
-	// PublicIP is nil when the subnet decides.
-	PublicIP *bool `json:"publicIp,omitempty"`
-
-	AMIFamily string    `json:"amiFamily,omitempty"`
-	AMITerms  []AMITerm `json:"amiTerms,omitempty"`
-	UserData  UserData  `json:"userData,omitzero"`
-
-	Tags                 map[string]string `json:"tags,omitempty"`
-	Volumes              []Volume          `json:"volumes,omitempty"`
-	CapacityReservations bool              `json:"capacityReservations,omitempty"`
-	PlacementGroup       bool              `json:"placementGroup,omitempty"`
-	MetadataDisabled     bool              `json:"metadataDisabled,omitempty"`
-
-	Status ClassStatus `json:"status,omitzero"`
-}
-
-// Term selects subnets or security groups. All of its parts must match.
-type Term struct {
-	ID   string            `json:"id,omitempty"`
-	Name string            `json:"name,omitempty"`
-	Tags map[string]string `json:"tags,omitempty"`
-}
-
-// AMITerm selects AMIs.
-type AMITerm struct {
-	Term
-	Alias        string `json:"alias,omitempty"`
-	Owner        string `json:"owner,omitempty"`
-	SSMParameter string `json:"ssmParameter,omitempty"`
-}
-
-// UserData is what a class's user data does. The text may hold secrets, and is never kept.
-type UserData struct {
-	Present bool `json:"present,omitempty"`
-}
-
-// Volume is a block device mapping.
-type Volume struct {
-	Encrypted  bool   `json:"encrypted,omitempty"`
-	KMSKey     string `json:"kmsKey,omitempty"`
-	SnapshotID string `json:"snapshotId,omitempty"`
-}
-
-// ClassStatus is what Karpenter last made of a class.
-type ClassStatus struct {
-	InstanceProfile string      `json:"instanceProfile,omitempty"`
-	Subnets         []string    `json:"subnets,omitempty"`
-	SecurityGroups  []string    `json:"securityGroups,omitempty"`
-	AMIs            []string    `json:"amis,omitempty"`
-	Conditions      []Condition `json:"conditions,omitempty"`
-}
-
-// NodePool is a NodePool or a Provisioner.
-type NodePool struct {
-	Ref
-	Class Ref `json:"class"`
-	// Spot is set when the pool may launch Spot instances.
-	Spot       bool        `json:"spot,omitempty"`
-	Conditions []Condition `json:"conditions,omitempty"`
-}
-
-// NodeClaim is a NodeClaim or a Machine.
-type NodeClaim struct {
-	Ref
-	Pool       string      `json:"pool,omitempty"`
-	Class      Ref         `json:"class"`
-	CreatedAt  time.Time   `json:"createdAt"`
-	Conditions []Condition `json:"conditions,omitempty"`
-}
-
-// Condition is a status condition that Karpenter set.
-type Condition struct {
-	Type    string    `json:"type"`
-	Status  string    `json:"status"`
-	Reason  string    `json:"reason,omitempty"`
-	Message string    `json:"message,omitempty"`
-	Since   time.Time `json:"since,omitzero"`
-}
+// Hides reports whether a setting's value is not known.
+func (i Install) Hides(s Setting) bool { return slices.Contains(i.Hidden, s) }

@@ -1,5 +1,7 @@
 package snapshot
 
+import "time"
+
 // Reach says whether the API server is the declared cluster's.
 type Reach string
 
@@ -35,6 +37,8 @@ type AwsAuth struct {
 	Data map[string]string `json:"data,omitempty"`
 	// LastWriter is the field manager that owns mapRoles.
 	LastWriter string `json:"lastWriter,omitempty"`
+	// WrittenAt is when that manager last changed the ConfigMap.
+	WrittenAt time.Time `json:"writtenAt,omitzero"`
 }
 
 // Workload is the identity that a Deployment's or DaemonSet's pods have.

@@ -1,0 +1,83 @@
+package karpenter
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+func refOf(u *unstructured.Unstructured) snapshot.Ref {
+	return snapshot.Ref{Kind: u.GetKind(), Name: u.GetName()}
+}
+
+// decode goes through JSON, whose errors name the field that has the wrong type.
+func decode(u *unstructured.Unstructured, into any) error {
+	data, err := json.Marshal(map[string]any{"spec": u.Object["spec"], "status": u.Object["status"]})
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", refOf(u), err)
+	}
+	return nil
+}
+
+type condition struct {
+	Type               string      `json:"type"`
+	Status             string      `json:"status"`
+	Reason             string      `json:"reason"`
+	Message            string      `json:"message"`
+	LastTransitionTime metav1.Time `json:"lastTransitionTime"`
+}
+
+func (c condition) keep() snapshot.Condition {
+	kept := snapshot.Condition{Type: c.Type, Status: c.Status, Since: c.LastTransitionTime.UTC()}
+	if c.Status != "True" {
+		kept.Reason, kept.Message = c.Reason, safeMessage(c.Message)
+	}
+	return kept
+}
+
+func keepConditions(conditions []condition) []snapshot.Condition {
+	var kept []snapshot.Condition
+	for _, c := range conditions {
+		kept = append(kept, c.keep())
+	}
+	return kept
+}
+
+// Karpenter's errors about user data go on to quote it, and EC2's denials end in an opaque blob.
+var messageTail = regexp.MustCompile(`(?is)(user ?data)[,:].*|(user ?data input).*|\s*Encoded authorization failure message.*`)
+
+func safeMessage(message string) string {
+	const limit = 300
+	message = strings.Join(strings.Fields(messageTail.ReplaceAllString(message, "$1$2")), " ")
+	if runes := []rune(message); len(runes) > limit {
+		return string(runes[:limit]) + "…"
+	}
+	return message
+}
+
+// classRef is a pool's or a claim's reference to its class, in any generation.
+type classRef struct {
+	Group string `json:"group"`
+	Kind  string `json:"kind"`
+	Name  string `json:"name"`
+}
+
+// otherProvider is true of EKS Auto Mode's pools, which share Karpenter's CRDs.
+func (r classRef) otherProvider() bool { return r.Group != "" && r.Group != awsGroup }
+
+// resolve follows Karpenter: before v1 the reference had no group, and its kind was not looked at.
+func (r classRef) resolve() snapshot.Ref {
+	if r.Group == "" || r.Kind == "" {
+		return snapshot.Ref{Kind: snapshot.KindEC2NodeClass, Name: r.Name}
+	}
+	return snapshot.Ref{Kind: r.Kind, Name: r.Name}
+}

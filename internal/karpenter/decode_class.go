@@ -1,0 +1,107 @@
+package karpenter
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// launchSpec holds the fields that every generation of class spells alike.
+type launchSpec struct {
+	InstanceProfile string            `json:"instanceProfile"`
+	AMIFamily       string            `json:"amiFamily"`
+	UserData        string            `json:"userData"`
+	Tags            map[string]string `json:"tags"`
+	MetadataOptions struct {
+		HTTPEndpoint string `json:"httpEndpoint"`
+	} `json:"metadataOptions"`
+	BlockDeviceMappings []struct {
+		EBS struct {
+			Encrypted  bool   `json:"encrypted"`
+			KMSKeyID   string `json:"kmsKeyID"`
+			SnapshotID string `json:"snapshotID"`
+		} `json:"ebs"`
+	} `json:"blockDeviceMappings"`
+}
+
+func (s launchSpec) class(u *unstructured.Unstructured) snapshot.NodeClass {
+	class := snapshot.NodeClass{
+		Ref: refOf(u), APIVersion: u.GetAPIVersion(), UID: string(u.GetUID()), Deleting: u.GetDeletionTimestamp() != nil,
+		InstanceProfile: s.InstanceProfile, AMIFamily: s.AMIFamily, UserData: describeUserData(s.UserData),
+		Tags: s.Tags, MetadataDisabled: s.MetadataOptions.HTTPEndpoint == "disabled",
+	}
+	for _, m := range s.BlockDeviceMappings {
+		class.Volumes = append(class.Volumes, snapshot.Volume{Encrypted: m.EBS.Encrypted, KMSKey: m.EBS.KMSKeyID, SnapshotID: m.EBS.SnapshotID})
+	}
+	return class
+}
+
+type identified struct {
+	ID string `json:"id"`
+}
+
+type classStatus struct {
+	InstanceProfile string       `json:"instanceProfile"`
+	Subnets         []identified `json:"subnets"`
+	SecurityGroups  []identified `json:"securityGroups"`
+	AMIs            []identified `json:"amis"`
+	Conditions      []condition  `json:"conditions"`
+}
+
+func (s classStatus) keep() snapshot.ClassStatus {
+	return snapshot.ClassStatus{
+		InstanceProfile: s.InstanceProfile, Conditions: keepConditions(s.Conditions),
+		Subnets: distinctIDs(s.Subnets), SecurityGroups: distinctIDs(s.SecurityGroups), AMIs: distinctIDs(s.AMIs),
+	}
+}
+
+// distinctIDs drops repeats: a status lists an AMI once for each set of requirements.
+func distinctIDs(list []identified) []string {
+	var ids []string
+	seen := map[string]bool{}
+	for _, item := range list {
+		if !seen[item.ID] {
+			seen[item.ID] = true
+			ids = append(ids, item.ID)
+		}
+	}
+	return ids
+}
+
+type ec2NodeClassSpec struct {
+	launchSpec
+	Role                     string             `json:"role"`
+	SubnetTerms              []snapshot.Term    `json:"subnetSelectorTerms"`
+	SecurityGroupTerms       []snapshot.Term    `json:"securityGroupSelectorTerms"`
+	AMITerms                 []snapshot.AMITerm `json:"amiSelectorTerms"`
+	AssociatePublicIPAddress *bool              `json:"associatePublicIPAddress"`
+	CapacityReservationTerms []struct{}         `json:"capacityReservationSelectorTerms"`
+	PlacementGroupSelector   *struct{}          `json:"placementGroupSelector"`
+}
+
+// ubuntuAnnotation marks a v1beta1 Ubuntu class that the conversion webhook serves as v1.
+const ubuntuAnnotation = "compatibility.karpenter.k8s.aws/v1beta1-ubuntu"
+
+func (o *Objects) addEC2NodeClass(u *unstructured.Unstructured) error {
+	var object struct {
+		Spec   ec2NodeClassSpec `json:"spec"`
+		Status classStatus      `json:"status"`
+	}
+	if err := decode(u, &object); err != nil {
+		return err
+	}
+	spec := object.Spec
+	class := spec.class(u)
+	class.Role, class.PublicIP, class.Status = spec.Role, spec.AssociatePublicIPAddress, object.Status.keep()
+	class.SubnetTerms, class.SecurityGroupTerms, class.AMITerms = spec.SubnetTerms, spec.SecurityGroupTerms, spec.AMITerms
+	class.CapacityReservations, class.PlacementGroup = len(spec.CapacityReservationTerms) > 0, spec.PlacementGroupSelector != nil
+	class.AMIFamily = cmp.Or(class.AMIFamily, aliasFamily(class.AMITerms))
+	if strings.Contains(u.GetAnnotations()[ubuntuAnnotation], "incompatible") {
+		class.AMIFamily, class.AMITerms = FamilyUbuntu, nil // The terms are a placeholder.
+	}
+	o.Classes = append(o.Classes, class)
+	return nil
+}

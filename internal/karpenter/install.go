@@ -1,0 +1,118 @@
+package karpenter
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// ChartSelector finds the Deployment of a chart that was not renamed.
+const ChartSelector = "app.kubernetes.io/name=karpenter"
+
+var (
+	controllerImage = regexp.MustCompile(`(?:^|/)karpenter(?:[/_-]controller|-provider-aws(?:/controller)?)?(?:-fips)?$`)
+	releaseName     = regexp.MustCompile(`^v?\d+\.\d+(?:\.\d+)?(?:[-+_].*)?$`)
+	chartLabel      = regexp.MustCompile(`^karpenter-(v?\d.*)`)
+)
+
+// Deployment is a Deployment of Karpenter's controller.
+type Deployment struct {
+	PodOwner
+	controller container
+	others     []string
+}
+
+// FindDeployment picks Karpenter out of a cluster's Deployments. One that runs beats one scaled to zero.
+func FindDeployment(all []PodOwner) (Deployment, bool) {
+	var running, stopped []Deployment
+	for _, owner := range all {
+		switch controller, ok := controllerOf(owner); {
+		case ok && owner.ScaledToZero():
+			stopped = append(stopped, Deployment{PodOwner: owner, controller: controller})
+		case ok:
+			running = append(running, Deployment{PodOwner: owner, controller: controller})
+		}
+	}
+	byKey := func(a, b Deployment) int { return cmp.Compare(a.key(), b.key()) }
+	if len(running) == 0 {
+		if len(stopped) == 0 {
+			return Deployment{}, false
+		}
+		return slices.MinFunc(stopped, byKey), true
+	}
+	slices.SortFunc(running, byKey)
+	for _, other := range running[1:] {
+		running[0].others = append(running[0].others, other.key())
+	}
+	return running[0], true
+}
+
+// controllerOf goes by the strongest sign, since the chart's name, the container's name and the
+// image's repository can each be changed. Sidecars, and the webhook of early releases, are passed over.
+func controllerOf(owner PodOwner) (container, bool) {
+	labels := owner.Metadata.Labels
+	labelled := labels["app.kubernetes.io/name"] == "karpenter" || chartLabel.MatchString(labels["helm.sh/chart"]) ||
+		labels["karpenter"] == "controller"
+	signs := []func(container) bool{
+		func(c container) bool { return controllerImage.MatchString(parseImage(c.Image).repository) },
+		func(c container) bool { return c.sets("KARPENTER_SERVICE") },
+		func(c container) bool { return labelled && (c.Name == "controller" || c.Name == "manager") },
+		func(c container) bool { return labelled && c.sets(string(snapshot.SettingClusterName)) },
+	}
+	for _, sign := range signs {
+		for _, c := range owner.Spec.Template.Spec.Containers {
+			if c.Name != "webhook" && sign(c) {
+				return c, true
+			}
+		}
+	}
+	return container{}, false
+}
+
+func (c container) sets(name string) bool {
+	return slices.ContainsFunc(c.Env, func(e envVar) bool { return e.Name == name })
+}
+
+type image struct {
+	repository, tag string
+	pinned          bool
+}
+
+func parseImage(reference string) image {
+	name, _, pinned := strings.Cut(reference, "@")
+	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
+		return image{name[:colon], name[colon+1:], pinned}
+	}
+	return image{repository: name, pinned: pinned}
+}
+
+// versions gives the running release, and the chart's where that may be the one that really runs:
+// overriding only the tag keeps the chart's digest. The labels follow the chart, so the tag comes first.
+func (d Deployment) versions() (running, chart string) {
+	labels, img := d.Metadata.Labels, parseImage(d.controller.Image)
+	chart = release(labels["app.kubernetes.io/version"])
+	if match := chartLabel.FindStringSubmatch(labels["helm.sh/chart"]); match != nil {
+		chart = cmp.Or(chart, release(match[1]))
+	}
+	running = cmp.Or(release(img.tag), chart)
+	if !img.pinned || chart == running {
+		return running, ""
+	}
+	return running, chart
+}
+
+// release is empty for what cannot be a release of Karpenter: latest, a commit, a date, a mirror's own numbering.
+func release(text string) string {
+	if !releaseName.MatchString(text) {
+		return ""
+	}
+	numbers, _, _ := strings.Cut(strings.NewReplacer("_", "-", "+", "-").Replace(text), "-")
+	v, err := ParseVersion(numbers)
+	if err != nil || v.Major > Newest.Major+1 || !v.AtLeast(0, 1) {
+		return ""
+	}
+	return v.String()
+}

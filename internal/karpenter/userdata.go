@@ -1,0 +1,151 @@
+package karpenter
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/mail"
+	"regexp"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// MaxUserData is EC2's limit, in bytes before encoding.
+const MaxUserData = 16384
+
+var (
+	commentLine    = regexp.MustCompile(`(?m)^[ \t]*#.*$`)
+	inertLine      = regexp.MustCompile("^(?:(?:echo|printf|set|sleep|true|exit)(?:\\s[^|;&<>`(]*)?)?$")
+	nodeConfigKind = regexp.MustCompile(`(?m)^[\s{]*"?kind"?:\s*["']?NodeConfig\b`)
+	tomlSettings   = regexp.MustCompile(`(?m)^\s*(?:\[+\s*settings[.\]]|settings\.[\w."-]+\s*=)`)
+	proxySetting   = regexp.MustCompile(`(?i)https?[_-]proxy`)
+	eksHost        = regexp.MustCompile(`(?i)https://([0-9a-f]+\.[a-z0-9.-]+\.(?:eks\.amazonaws\.com(?:\.cn)?|api\.aws))\b`)
+)
+
+const clusterNamePattern = `["']?([0-9A-Za-z][\w-]{0,99})["']?(?:\s|$)`
+
+// bootstraps are the ways of starting a kubelet, each with the place where it takes the cluster's name.
+var bootstraps = []struct {
+	way        snapshot.Bootstrap
+	sign, name *regexp.Regexp
+}{
+	{
+		snapshot.BootstrapNodeadm, regexp.MustCompile(`\bapiServerEndpoint"?:|\bnodeadm\s+init\b`),
+		regexp.MustCompile(`(?m)^\s*cluster:[ \t\r]*\n(?:\s+(?:apiServerEndpoint|certificateAuthority|cidr):.*\n)*\s+name:[ \t]*` + clusterNamePattern),
+	},
+	{
+		snapshot.BootstrapScript, regexp.MustCompile(`/etc/eks/bootstrap\.sh\b`),
+		regexp.MustCompile(`(?m)^[ \t]*(?:sudo +)?/etc/eks/bootstrap\.sh[ \t]+` + clusterNamePattern),
+	},
+	{
+		snapshot.BootstrapBottlerocket, regexp.MustCompile(`(?m)^[\s\w.]*["']?api-server["']?\s*=`),
+		regexp.MustCompile(`(?m)^\s*(?:settings\.kubernetes\.)?["']?cluster-name["']?\s*=\s*` + clusterNamePattern),
+	},
+	{snapshot.BootstrapWindows, regexp.MustCompile(`(?i)Start-EKSBootstrap`), regexp.MustCompile(`(?i)-EKSClusterName[ \t]+` + clusterNamePattern)},
+}
+
+// describeUserData keeps facts about user data, and none of its text: it may hold secrets.
+func describeUserData(text string) snapshot.UserData {
+	if strings.TrimSpace(text) == "" {
+		return snapshot.UserData{}
+	}
+	facts := snapshot.UserData{Present: true, Bytes: len(text), Format: formatOf(text)}
+	if facts.Format == snapshot.FormatMIME {
+		if parts, err := mimeParts(text); err != nil {
+			facts.Format = snapshot.FormatBrokenMIME
+		} else {
+			text = parts
+		}
+	}
+	code := commentLine.ReplaceAllString(text, "")
+	facts.Inert = isInert(code) && !strings.Contains(text, "#include")
+	facts.Proxy = proxySetting.MatchString(code)
+	facts.UnregisteredTaint = strings.Contains(code, "karpenter.sh/unregistered")
+
+	for _, b := range bootstraps {
+		if !b.sign.MatchString(code) {
+			continue
+		}
+		if facts.Bootstrap != "" {
+			// It chooses between several, and which one runs cannot be told.
+			facts.Bootstrap, facts.ClusterName, facts.EndpointHost = "", "", ""
+			break
+		}
+		facts.Bootstrap, facts.ClusterName, facts.EndpointHost = b.way, soleMatch(b.name, code), strings.ToLower(soleMatch(eksHost, code))
+	}
+	return facts
+}
+
+func formatOf(text string) snapshot.UserDataFormat {
+	text = strings.TrimSpace(text)
+	switch {
+	case strings.HasPrefix(text, "MIME-Version:"), strings.HasPrefix(text, "Content-Type:"):
+		return snapshot.FormatMIME
+	case strings.HasPrefix(text, "#cloud-config"):
+		return snapshot.FormatCloudConfig
+	case strings.HasPrefix(text, "<powershell>"):
+		return snapshot.FormatPowerShell
+	case strings.HasPrefix(text, "#!") && !isSettings(text):
+		return snapshot.FormatShell
+	case nodeConfigKind.MatchString(text):
+		return snapshot.FormatNodeConfig
+	case tomlSettings.MatchString(text):
+		return snapshot.FormatTOML
+	}
+	return ""
+}
+
+// isSettings tells TOML under a stray #! line, which TOML takes for a comment, from a script.
+func isSettings(text string) bool {
+	code := strings.TrimSpace(commentLine.ReplaceAllString(text, ""))
+	at := tomlSettings.FindStringIndex(code)
+	return code == "" || at != nil && at[0] == 0
+}
+
+// mimeParts joins the bodies of a multipart document. It refuses what Karpenter's own reader refuses.
+func mimeParts(text string) (string, error) {
+	message, err := mail.ReadMessage(strings.NewReader(text))
+	if err != nil {
+		return "", err
+	}
+	mediaType, params, err := mime.ParseMediaType(message.Header.Get("Content-Type"))
+	if err != nil || !strings.HasPrefix(mediaType, "multipart/") {
+		return "", errors.New("not a multipart document")
+	}
+	var bodies strings.Builder
+	for reader := multipart.NewReader(message.Body, params["boundary"]); ; bodies.WriteByte('\n') {
+		part, err := reader.NextPart()
+		if errors.Is(err, io.EOF) {
+			return bodies.String(), nil
+		}
+		if err == nil {
+			_, err = io.Copy(&bodies, part)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+}
+
+func isInert(code string) bool {
+	for line := range strings.Lines(code) {
+		if !inertLine.MatchString(strings.TrimSpace(line)) {
+			return false
+		}
+	}
+	return true
+}
+
+// soleMatch is empty unless every match captures the same text.
+func soleMatch(pattern *regexp.Regexp, text string) string {
+	sole := ""
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+		if sole != "" && sole != match[1] {
+			return ""
+		}
+		sole = match[1]
+	}
+	return strings.Clone(sole)
+}
