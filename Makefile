@@ -1,0 +1,61 @@
+.DEFAULT_GOAL := help
+
+# The release that `make e2e` runs, and the Go that builds it if the installed one is too old.
+KARPENTER_VERSION ?= 1.15.0
+KARPENTER_GO ?= go1.27.3
+# More for `go test`, such as TESTFLAGS='-run Incident -v'.
+TESTFLAGS ?=
+
+ifeq ($(shell command -v go)$(filter help,$(or $(MAKECMDGOALS),help)),)
+$(error Go is not on PATH: install it from https://go.dev/dl/)
+endif
+
+export CGO_ENABLED := 0
+export GOFLAGS := -buildvcs=false -trimpath
+
+# Nothing that make starts may find real AWS. The sandbox gives each program its own endpoint and keys.
+export AWS_EC2_METADATA_DISABLED := true
+export AWS_ENDPOINT_URL := http://127.0.0.1:1
+export AWS_ACCESS_KEY_ID := sandbox
+export AWS_SECRET_ACCESS_KEY := sandbox
+unexport AWS_PROFILE AWS_SESSION_TOKEN
+
+# -count=1, because Go's test cache cannot see that the binary has changed.
+GO_TEST = NODEJOIN_BINARY=$(CURDIR)/bin/nodejoin go test -count=1 -timeout 60m $(TESTFLAGS)
+
+.PHONY: help build demo test e2e bench faults lint tools sandbox-tools
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/nodejoin
+	go build -o bin/nodejoin .
+
+demo: sandbox-tools build ## Break a cluster in the sandbox, plan, and repair it
+	@NODEJOIN_BINARY=$(CURDIR)/bin/nodejoin go run ./test/demo
+
+test: tools build ## Run the unit and integration tests
+	$(GO_TEST) ./...
+
+e2e: tools build ## Let Karpenter's real controller judge the repairs (KARPENTER_VERSION=...)
+	@hack/tools/karpenter.sh $(KARPENTER_VERSION) $(KARPENTER_GO)
+	KARPENTER_VERSION=$(KARPENTER_VERSION) $(GO_TEST) -tags e2e -parallel 4 ./test/e2e
+
+bench: tools build ## Measure AWS calls, time and memory
+	$(GO_TEST) -v -bench . -benchmem ./test/bench
+
+faults: tools build ## Run 200 seeded schedules of faults
+	NODEJOIN_SCHEDULES=200 $(GO_TEST) ./test/faults
+
+lint: tools ## Run go vet and golangci-lint
+	go vet -tags e2e ./...
+	.tools/env/bin/golangci-lint run ./...
+
+sandbox-tools:
+	@hack/tools/conda.sh hack/tools/sandbox.txt
+
+tools: ## Install the pinned tools into .tools
+	@hack/tools/conda.sh hack/tools/sandbox.txt hack/tools/development.txt
+	@hack/tools/oracle.sh
+
+include hack/*.mk
