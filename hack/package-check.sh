@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Checks what is shipped beside the binary, each part with its own tool. test/install does the rest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+
+# conda-forge's Prometheus has no promtool. Debian 12's has, and unpacking it needs no root.
+if ! command -v promtool >/dev/null; then
+  if ! (cd "$scratch" && apt-get download prometheus && dpkg-deb --extract ./*.deb . && test -x usr/bin/promtool); then
+    echo 'promtool is not on PATH: install the promtool or prometheus package of your system.' >&2
+    exit 1
+  fi
+  mkdir -p .tools/bin
+  mv "$scratch/usr/bin/promtool" .tools/bin/
+fi
+
+promtool check rules config/prometheus/alerts.yaml
+promtool test rules config/prometheus/alerts_test.yaml
+(cd config/argocd && lua health_test.lua)
+helm lint --strict charts/nodejoin
+actionlint .github/workflows/*.yaml
+go -C hack/image vet .
+
+# goreleaser wants a remote, which a fresh checkout may lack.
+git init --quiet "$scratch/repository"
+git -C "$scratch/repository" remote add origin file:///nodejoin/nodejoin
+config=$PWD/.goreleaser.yaml
+(cd "$scratch/repository" && goreleaser check "$config")
