@@ -21,6 +21,7 @@ var (
 	nodeConfigKind = regexp.MustCompile(`(?m)^[\s{]*"?kind"?:\s*["']?NodeConfig\b`)
 	tomlSettings   = regexp.MustCompile(`(?m)^\s*(?:\[+\s*settings[.\]]|settings\.[\w."-]+\s*=)`)
 	proxySetting   = regexp.MustCompile(`(?i)https?[_-]proxy`)
+	instanceIDGate = regexp.MustCompile(`\bInstanceIdNodeName"?:\s*true\b`)
 	eksHost        = regexp.MustCompile(`(?i)https://([0-9a-f]+\.[a-z0-9.-]+\.(?:eks\.amazonaws\.com(?:\.cn)?|api\.aws))\b`)
 )
 
@@ -62,6 +63,7 @@ func describeUserData(text string) snapshot.UserData {
 	code := commentLine.ReplaceAllString(text, "")
 	facts.Inert = isInert(code) && !strings.Contains(text, "#include")
 	facts.Proxy = proxySetting.MatchString(code)
+	facts.InstanceIDNodeName = instanceIDGate.MatchString(code)
 	facts.UnregisteredTaint = strings.Contains(code, "karpenter.sh/unregistered")
 
 	for _, b := range bootstraps {

@@ -14,6 +14,8 @@ type UserData struct {
 	EndpointHost string `json:"endpointHost,omitempty"`
 	// Proxy is set when it configures an HTTP proxy, through which nodes may get out.
 	Proxy bool `json:"proxy,omitempty"`
+	// InstanceIDNodeName is set when it has nodeadm name the node after the instance's id.
+	InstanceIDNodeName bool `json:"instanceIdNodeName,omitempty"`
 	// UnregisteredTaint is set when it mentions the taint karpenter.sh/unregistered.
 	UnregisteredTaint bool `json:"unregisteredTaint,omitempty"`
 }
