@@ -25,6 +25,6 @@ go -C hack/image vet .
 
 # goreleaser wants a remote, which a fresh checkout may lack.
 git init --quiet "$scratch/repository"
-git -C "$scratch/repository" remote add origin file:///nodejoin/nodejoin
+git -C "$scratch/repository" remote add origin /nodejoin/nodejoin
 config=$PWD/.goreleaser.yaml
 (cd "$scratch/repository" && goreleaser check "$config")
