@@ -15,7 +15,7 @@ export GOFLAGS := -buildvcs=false -trimpath
 
 # Nothing that make starts may find real AWS. The sandbox gives each program its own endpoint and keys.
 export AWS_EC2_METADATA_DISABLED := true
-export AWS_ENDPOINT_URL := http://127.0.0.1:1
+export AWS_ENDPOINT_URL := http://127.0.0.1:0
 export AWS_ACCESS_KEY_ID := sandbox
 export AWS_SECRET_ACCESS_KEY := sandbox
 unexport AWS_PROFILE AWS_SESSION_TOKEN
