@@ -57,6 +57,9 @@ type AccessEntry struct {
 	AccessPolicies Read[[]string] `json:"accessPolicies"`
 }
 
+// IsNodeType reports whether the entry is of a type for Karpenter's nodes.
+func (e AccessEntry) IsNodeType() bool { return e.Type == "EC2_LINUX" || e.Type == "EC2_WINDOWS" }
+
 // PodIdentityAssociation ties a service account to a role.
 type PodIdentityAssociation struct {
 	RoleARN            string `json:"roleArn"`

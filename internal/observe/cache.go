@@ -1,0 +1,143 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nodejoin/nodejoin/internal/cloud"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// Freshness says how old an earlier read may be and still serve. The zero value accepts any.
+type Freshness struct {
+	// Since bounds every read of something that can change.
+	Since time.Time
+	// AccessSince further bounds the few reads that decide how a role is let in.
+	AccessSince time.Time
+}
+
+// lifetime says how long an answer holds.
+type lifetime int
+
+const (
+	// changing is for anything that a user can change.
+	changing lifetime = iota
+	// decidesAccess is changing, and is also bounded by Freshness.AccessSince.
+	decidesAccess
+	// hourly is for what only AWS changes, and seldom.
+	hourly
+	// immutable is for what cannot change under its key.
+	immutable
+)
+
+// forgetAfter drops the reads of deleted policies and replaced versions.
+const forgetAfter = 24 * time.Hour
+
+// Cache lets passes share AWS reads: those of a fleet, and the operator's from one to the next.
+// The zero value is ready.
+type Cache struct {
+	mu    sync.Mutex
+	reads map[cacheKey]*cachedRead
+}
+
+type cacheKey struct{ assumedRole, name string }
+
+type cachedRead struct {
+	started, used time.Time
+	// ended is closed when value and err are set.
+	ended chan struct{}
+	value any
+	err   error
+}
+
+// errAbsent is how a fetch says that the thing does not exist.
+var errAbsent = errors.New("does not exist")
+
+// IsAbsent reports whether one of the single reads that apply repeats found nothing.
+func IsAbsent(err error) bool { return errors.Is(err, errAbsent) }
+
+// absentOn turns the given AWS error codes into errAbsent.
+func absentOn(err error, codes ...string) error {
+	if slices.Contains(codes, cloud.ErrorCode(err)) {
+		return errAbsent
+	}
+	return err
+}
+
+// read fetches what the key names, unless a fresh enough read of it is made or under way.
+// A key is for the pass's region; see readGlobal.
+func read[T any](ctx context.Context, p *pass, life lifetime, key string, fetch func() (T, error)) snapshot.Read[T] {
+	return readGlobal(ctx, p, life, p.Region+" "+key, fetch)
+}
+
+// readGlobal is read for what is the same in every region.
+func readGlobal[T any](ctx context.Context, p *pass, life lifetime, key string, fetch func() (T, error)) snapshot.Read[T] {
+	entry, ours := p.cache.claim(cacheKey{p.AssumedRole, key}, p.oldest(life), p.snap.TakenAt)
+	if ours {
+		entry.value, entry.err = fetch()
+		close(entry.ended)
+	}
+	select {
+	case <-entry.ended:
+	case <-ctx.Done():
+		return snapshot.Failed[T](context.Cause(ctx).Error())
+	}
+	switch {
+	case IsAbsent(entry.err):
+		return snapshot.Absent[T]()
+	case entry.err != nil:
+		return snapshot.Failed[T](cloud.Explain(entry.err))
+	}
+	value, _ := entry.value.(T)
+	return snapshot.Found(value)
+}
+
+// oldest is the earliest start of a read that still serves this pass.
+func (p *pass) oldest(life lifetime) time.Time {
+	switch {
+	case life == immutable:
+		return time.Time{}
+	case life == hourly:
+		return p.snap.TakenAt.Add(-time.Hour)
+	case life == decidesAccess && p.Fresh.AccessSince.After(p.Fresh.Since):
+		return p.Fresh.AccessSince
+	}
+	return p.Fresh.Since
+}
+
+// claim returns the entry to wait for, or a new one that the caller must fill.
+func (c *Cache) claim(key cacheKey, oldest, passStart time.Time) (entry *cachedRead, ours bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := time.Now()
+	entry = c.reads[key]
+	// A failure is not kept for later passes: they try again.
+	if entry == nil || entry.started.Before(oldest) || entry.failed() && entry.started.Before(passStart) {
+		entry, ours = &cachedRead{started: now, ended: make(chan struct{})}, true
+		if c.reads == nil {
+			c.reads = map[cacheKey]*cachedRead{}
+		}
+		c.reads[key] = entry
+	}
+	entry.used = now
+	return entry, ours
+}
+
+func (r *cachedRead) failed() bool {
+	select {
+	case <-r.ended:
+		return r.err != nil && !IsAbsent(r.err)
+	default:
+		return false
+	}
+}
+
+func (c *Cache) forgetUnused() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.reads, func(_ cacheKey, r *cachedRead) bool { return time.Since(r.used) > forgetAfter })
+}

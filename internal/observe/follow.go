@@ -1,0 +1,115 @@
+package observe
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// defaultServiceAccount is where Karpenter's guide installs it.
+const defaultServiceAccount = "kube-system/karpenter"
+
+// followDeclared starts the reads that need nothing but the policy.
+func (p *pass) followDeclared(ctx context.Context) {
+	for _, role := range p.Policy.Spec.NodeRoles {
+		p.followRole(ctx, role.Role)
+	}
+	if controller := p.Policy.Spec.Controller; controller != nil {
+		p.followRole(ctx, controller.Role)
+		// PassRole needs their ARNs, with the path.
+		for _, peer := range p.Peers {
+			for _, role := range peer.Spec.NodeRoles {
+				p.followRole(ctx, role.Role)
+			}
+		}
+	}
+}
+
+// followKubernetes starts the reads of what Karpenter's objects name.
+func (p *pass) followKubernetes(ctx context.Context, cluster snapshot.Cluster, k snapshot.Kubernetes) {
+	var profiles []string
+	for _, role := range p.Policy.Spec.NodeRoles {
+		profiles = append(profiles, role.InstanceProfile)
+	}
+	for _, class := range k.Classes.Value {
+		profiles = append(profiles, karpenter.NamedProfile(class, k.Karpenter.Value))
+		p.followNodeRole(ctx, cluster, arn.Name(class.Role))
+		for _, volume := range class.Volumes {
+			p.followKey(ctx, cluster, volume.KMSKey)
+		}
+	}
+	p.running.Go(func() { p.followProfiles(ctx, cluster, profiles) })
+	p.running.Go(func() { p.snap.Images = p.readImages(ctx, k.Classes.Value) })
+	if slices.ContainsFunc(k.Pools.Value, func(pool snapshot.NodePool) bool { return pool.Spot }) {
+		p.followRole(ctx, snapshot.SpotRole)
+	}
+	if k.VPCCNI.Found() {
+		p.followWorkload(ctx, cluster, k.VPCCNI.Value)
+	}
+	p.followController(ctx, cluster, k.Karpenter)
+}
+
+func (p *pass) followController(ctx context.Context, cluster snapshot.Cluster, install snapshot.Read[snapshot.Install]) {
+	if install.Found() {
+		p.followWorkload(ctx, cluster, install.Value.Workload)
+		p.followLocalRole(ctx, cluster, install.Value.WebIdentityRole)
+		p.followLocalRole(ctx, cluster, install.Value.AssumeRoleARN)
+	}
+	declared := p.Policy.Spec.Controller
+	if declared == nil {
+		return
+	}
+	if declared.ServiceAccount != "" {
+		p.followPodIdentity(ctx, cluster, declared.ServiceAccount)
+	} else if install.Absent() {
+		p.followPodIdentity(ctx, cluster, defaultServiceAccount)
+	}
+	for _, key := range declared.KMSKeys {
+		p.followKey(ctx, cluster, key)
+	}
+}
+
+func (p *pass) followWorkload(ctx context.Context, cluster snapshot.Cluster, workload snapshot.Workload) {
+	p.followLocalRole(ctx, cluster, workload.IRSARole.Value)
+	p.followPodIdentity(ctx, cluster, workload.ServiceAccountKey())
+}
+
+func (p *pass) followNodeRole(ctx context.Context, cluster snapshot.Cluster, ref string) {
+	p.followLocalRole(ctx, cluster, ref)
+	if ref != "" && !p.peersDeclare(ref) {
+		p.followAccessEntry(ctx, cluster, ref)
+	}
+}
+
+func (p *pass) followLocalRole(ctx context.Context, cluster snapshot.Cluster, ref string) {
+	if ref != "" && inAccountOf(cluster, ref) {
+		p.followRole(ctx, ref)
+	}
+}
+
+func (p *pass) followRole(ctx context.Context, ref string) {
+	p.once("role "+arn.Key(ref), func() {
+		readRole := p.readRole
+		if arn.Key(ref) == arn.Key(snapshot.SpotRole) || p.peersDeclare(ref) {
+			readRole = p.readRoleWithoutPolicies
+		}
+		record(p, &p.snap.IAM.Roles, arn.Key(ref), readRole(ctx, arn.Name(ref)))
+	})
+}
+
+// peersDeclare reports whether the role is another policy's node role and nothing to this one.
+func (p *pass) peersDeclare(ref string) bool {
+	declares := func(policy *v1alpha1.NodeJoinPolicy) bool {
+		return slices.ContainsFunc(policy.Spec.NodeRoles, func(r v1alpha1.NodeRole) bool { return arn.SameRole(r.Role, ref) })
+	}
+	controller := p.Policy.Spec.Controller
+	return !declares(p.Policy) && (controller == nil || !arn.SameRole(controller.Role, ref)) && slices.ContainsFunc(p.Peers, declares)
+}
+
+func inAccountOf(cluster snapshot.Cluster, ref string) bool {
+	return !arn.Is(ref) || arn.Account(ref) == arn.Account(cluster.ARN) && arn.Partition(ref) == arn.Partition(cluster.ARN)
+}

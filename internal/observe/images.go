@@ -1,0 +1,66 @@
+package observe
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/nodejoin/nodejoin/internal/cloud"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+func (p *pass) readImages(ctx context.Context, classes []snapshot.NodeClass) map[string]snapshot.Read[snapshot.Image] {
+	batches := slices.Collect(slices.Chunk(imageIDs(classes), cloud.MaxFilterValues))
+	answers := sideBySide(batches, func(ids []string) snapshot.Read[[]snapshot.Image] { return p.readImageBatch(ctx, ids) })
+
+	images := map[string]snapshot.Read[snapshot.Image]{}
+	for i, answer := range answers {
+		for _, id := range batches[i] {
+			images[id] = snapshot.Absent[snapshot.Image]()
+			if answer.Unknown() {
+				images[id] = snapshot.Failed[snapshot.Image](answer.Why())
+			}
+		}
+		for _, image := range answer.Value {
+			images[image.ID] = snapshot.Found(image)
+		}
+	}
+	return images
+}
+
+func imageIDs(classes []snapshot.NodeClass) []string {
+	var ids []string
+	for _, class := range classes {
+		ids = append(ids, class.Status.AMIs...)
+		for _, term := range class.AMITerms {
+			ids = append(ids, term.ID)
+		}
+	}
+	// A wildcard would have the filter list every public image.
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" || strings.ContainsAny(id, "*?") })
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// readImageBatch uses a filter, since one unknown id among ImageIds would fail the whole call.
+func (p *pass) readImageBatch(ctx context.Context, ids []string) snapshot.Read[[]snapshot.Image] {
+	return read(ctx, p, changing, "images "+strings.Join(ids, " "), func() ([]snapshot.Image, error) {
+		pages := ec2.NewDescribeImagesPaginator(p.AWS.EC2, &ec2.DescribeImagesInput{
+			Filters:           []ec2types.Filter{{Name: aws.String("image-id"), Values: ids}},
+			IncludeDeprecated: aws.Bool(true),
+		})
+		return cloud.All(ctx, pages, func(page *ec2.DescribeImagesOutput) []snapshot.Image { return convert(page.Images, toImage) })
+	})
+}
+
+func toImage(image ec2types.Image) snapshot.Image {
+	return snapshot.Image{
+		ID: aws.ToString(image.ImageId), Name: aws.ToString(image.Name), Description: aws.ToString(image.Description),
+		Owner: aws.ToString(image.OwnerId), OwnerAlias: aws.ToString(image.ImageOwnerAlias), State: string(image.State),
+		Windows: strings.EqualFold(string(image.Platform), "windows"),
+	}
+}
