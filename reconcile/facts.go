@@ -35,20 +35,20 @@ type facts struct {
 	nodeRoles []*nodeRole
 }
 
-func gather(policy *v1alpha1.NodeJoinPolicy, peers []*v1alpha1.NodeJoinPolicy, snap *snapshot.Snapshot) *facts {
+func gather(policy *v1alpha1.NodeJoinPolicy, peers []*v1alpha1.NodeJoinPolicy, snap *snapshot.Snapshot, upgrades ...string) *facts {
 	cluster := snap.Cluster.Value
 	f := &facts{
 		policy: policy, spec: policy.Spec, peers: peers, snap: snap,
 		cluster: cluster, partition: arn.Partition(cluster.ARN), account: arn.Account(cluster.ARN),
 		install: snap.Kubernetes.Karpenter.Value,
 	}
-	f.gatherController()
+	f.gatherController(upgrades)
 	f.gatherClasses()
 	f.gatherNodeRoles()
 	return f
 }
 
-func (f *facts) gatherController() {
+func (f *facts) gatherController(upgrades []string) {
 	versions := []string{f.install.Version}
 	for _, policy := range f.allPolicies() {
 		if c := policy.Spec.Controller; c != nil {
@@ -56,7 +56,7 @@ func (f *facts) gatherController() {
 			f.controllerRoles = append(f.controllerRoles, c.Role)
 		}
 	}
-	for _, text := range versions {
+	for _, text := range append(versions, upgrades...) {
 		if v, err := karpenter.ParseVersion(text); err == nil && !slices.Contains(f.versions, v) {
 			f.versions = append(f.versions, v)
 		}

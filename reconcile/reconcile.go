@@ -23,10 +23,11 @@ var reconcilers = []func(*facts, *plan.Plan){
 }
 
 // Plan says what is broken and what would mend it. Peers are the other policies for the same cluster.
-func Plan(policy *v1alpha1.NodeJoinPolicy, peers []*v1alpha1.NodeJoinPolicy, snap *snapshot.Snapshot) plan.Plan {
+// Upgrades are Karpenter versions that must work beside the running and the declared one.
+func Plan(policy *v1alpha1.NodeJoinPolicy, peers []*v1alpha1.NodeJoinPolicy, snap *snapshot.Snapshot, upgrades ...string) plan.Plan {
 	p := plan.Plan{Name: policy.Name, Cluster: policy.Spec.ClusterName, Region: snap.Region}
 	if checkCluster(policy, snap, &p) {
-		f := gather(policy, peers, snap)
+		f := gather(policy, peers, snap, upgrades...)
 		p.ClusterARN, p.KarpenterVersion, p.Chains = f.cluster.ARN, f.version.String(), f.chains()
 		checkConflicts(f, &p)
 		for _, reconcile := range reconcilers {

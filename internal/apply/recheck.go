@@ -1,0 +1,33 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodejoin/nodejoin/internal/kube"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// RecheckAnnotation holds the time of the last repair. Annotations are no part of the hash by
+// which Karpenter finds drifted nodes, so setting it replaces none.
+const RecheckAnnotation = "nodejoin.io/recheck"
+
+// Recheck has Karpenter validate an EC2NodeClass again, instead of serving a cached failure.
+func Recheck(ctx context.Context, client *kube.Client, class snapshot.NodeClass) error {
+	groupVersion, err := schema.ParseGroupVersion(class.APIVersion)
+	if err != nil {
+		return err
+	}
+	writer, err := client.Writer()
+	if err != nil {
+		return err
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, RecheckAnnotation, time.Now().UTC().Format(time.RFC3339Nano))
+	_, err = writer.Resource(groupVersion.WithResource("ec2nodeclasses")).Patch(ctx, class.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
+}

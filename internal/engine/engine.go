@@ -1,0 +1,136 @@
+// Package engine is the one loop behind every command and the operator: observe, judge, apply, confirm.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/cloud"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/kube"
+	"github.com/nodejoin/nodejoin/internal/observe"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+	"github.com/nodejoin/nodejoin/reconcile"
+)
+
+// DefaultConfirmTimeout leaves room for IAM, whose writes can take many seconds to show.
+const DefaultConfirmTimeout = time.Minute
+
+// Options configure an Engine.
+type Options struct {
+	AWS     *cloud.Session
+	Connect kube.Connector
+	// Gate is nil for the caller's own files. With one, policies are not trusted: no role that they
+	// name is assumed, and nothing is written unless the API server is the declared cluster's.
+	Gate *plan.Gate
+	// ConfirmTimeout bounds the retries of writes, and again the wait for their effects.
+	ConfirmTimeout time.Duration
+	// Progress is told what is being done, from any goroutine.
+	Progress func(string)
+}
+
+// Engine is safe for concurrent use.
+type Engine struct {
+	options Options
+	cache   observe.Cache
+}
+
+// New makes no call.
+func New(options Options) *Engine {
+	options.ConfirmTimeout = cmp.Or(options.ConfirmTimeout, DefaultConfirmTimeout)
+	if options.Progress == nil {
+		options.Progress = func(string) {}
+	}
+	return &Engine{options: options}
+}
+
+// Input is one policy and the terms on which it is judged.
+type Input struct {
+	Policy *v1alpha1.NodeJoinPolicy
+	// Peers are the other policies for the same cluster.
+	Peers []*v1alpha1.NodeJoinPolicy
+	// Overlay holds classes and pools that stand in for the live ones.
+	Overlay karpenter.Objects
+	// KarpenterVersion must work beside the running and the declared one.
+	KarpenterVersion string
+	// Only, if set, withholds the changes of the other concerns.
+	Only []plan.Concern
+	// Hold, if set, withholds the changes for which it gives a reason.
+	Hold func(plan.Change) string
+}
+
+// Result is one look at a cluster.
+type Result struct {
+	Input    Input
+	Snapshot *snapshot.Snapshot
+	Plan     plan.Plan
+
+	fresh observe.Freshness
+	aws   *cloud.Clients
+	// kube is nil unless the API server was confirmed.
+	kube *kube.Client
+}
+
+// Check reads everything that can have changed, and plans.
+func (e *Engine) Check(ctx context.Context, in Input) Result {
+	return e.check(ctx, in, observe.Freshness{Since: time.Now()})
+}
+
+func (e *Engine) check(ctx context.Context, in Input, fresh observe.Freshness) Result {
+	result := Result{Input: in, fresh: fresh}
+	clients, err := e.options.AWS.Clients(in.Policy.Spec.Region, e.roleToAssume(in.Policy))
+	if err != nil {
+		result.Snapshot = &snapshot.Snapshot{TakenAt: time.Now(), Cluster: snapshot.Failed[snapshot.Cluster](err.Error())}
+	} else {
+		result.aws = clients
+		result.Snapshot = observe.Observe(ctx, &e.cache, observe.Request{
+			Policy: in.Policy, Peers: in.Peers, Overlay: in.Overlay, Fresh: fresh,
+			AWS: clients.Reader, Region: clients.Region, AssumedRole: clients.AssumedRole,
+			Connect: func(ctx context.Context, cluster snapshot.Cluster) (_ *kube.Client, err error) {
+				result.kube, err = e.options.Connect(ctx, cluster, clients.Signer)
+				return result.kube, err
+			},
+		})
+	}
+	result.Plan = judge(in, result.Snapshot, e.options.Gate)
+	return result
+}
+
+func (e *Engine) roleToAssume(policy *v1alpha1.NodeJoinPolicy) string {
+	if e.options.Gate != nil {
+		return ""
+	}
+	return policy.Spec.AssumeRole
+}
+
+// Judge plans from a stored snapshot. Its result cannot be repaired.
+func Judge(in Input, stored *snapshot.Snapshot) Result {
+	snap := *stored
+	if snap.Kubernetes.Reach == snapshot.ReachConfirmed {
+		snap.Kubernetes = in.Overlay.Overlay(snap.Kubernetes)
+	}
+	return Result{Input: in, Snapshot: &snap, Plan: judge(in, &snap, nil)}
+}
+
+// judge plans, and lays what is permitted over the plan as a filter.
+func judge(in Input, snap *snapshot.Snapshot, gate *plan.Gate) plan.Plan {
+	p := reconcile.Plan(in.Policy, in.Peers, snap, in.KarpenterVersion)
+	p.Withhold(func(c plan.Change) string {
+		switch {
+		case gate != nil && snap.Kubernetes.Reach != snapshot.ReachConfirmed:
+			return "the policy does not name the cluster that holds it, or that could not be confirmed"
+		case gate != nil && gate.Refusal(c) != "":
+			return gate.Refusal(c)
+		case len(in.Only) > 0 && !slices.Contains(in.Only, c.Concern):
+			return "--only does not list " + string(c.Concern)
+		case in.Hold != nil:
+			return in.Hold(c)
+		}
+		return ""
+	})
+	return p
+}
