@@ -17,9 +17,11 @@ const (
 	// Rate limits are shared with Karpenter, which is at its busiest when nodes fail.
 	throttledAttempts = 10
 	readAttempts      = 4
-	firstDelay        = 100 * time.Millisecond
 	longestDelay      = 5 * time.Second
 )
+
+// firstDelay is a variable for the tests alone.
+var firstDelay = 100 * time.Millisecond
 
 func readRetryer() aws.Retryer { return newRetryer(readAttempts) }
 
