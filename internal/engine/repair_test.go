@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"testing"
+
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+func planOf(findings []plan.Finding, writes ...plan.Write) plan.Plan {
+	p := plan.Plan{ClusterARN: "arn"}
+	p.Report(findings...)
+	for _, w := range writes {
+		p.Propose(plan.Change{Concern: plan.Controller, Subject: "role", Write: w})
+	}
+	return p
+}
+
+func TestAWriteIsConfirmedOnlyByWhatWasSeen(t *testing.T) {
+	grant := plan.GrantPermissions{Additions: "a and b"}
+	blindTo := func(concern plan.Concern) []plan.Finding {
+		return []plan.Finding{{Code: plan.ReadFailed, Concern: concern}}
+	}
+	for name, c := range map[string]struct {
+		after     plan.Plan
+		confirmed bool
+	}{
+		"it is no longer needed":         {planOf(nil), true},
+		"another concern went unread":    {planOf(blindTo(plan.Network)), true},
+		"it is still needed":             {planOf(nil, grant), false},
+		"part of it is still needed":     {planOf(nil, plan.GrantPermissions{Additions: "b"}), false},
+		"its concern went unread":        {planOf(blindTo(plan.Controller)), false},
+		"the API server went away":       {planOf([]plan.Finding{{Code: plan.APIServerUnreachable}}), false},
+		"the cluster could not be found": {plan.Plan{}, false},
+	} {
+		if confirmed := len(unconfirmed(planOf(nil, grant), c.after)) == 0; confirmed != c.confirmed {
+			t.Errorf("%s: confirmed is %v", name, confirmed)
+		}
+	}
+}
+
+func TestOnlySomeReleasesNeedARestartAfterAFailedValidation(t *testing.T) {
+	failed := []snapshot.NodeClass{{Status: snapshot.ClassStatus{Conditions: []snapshot.Condition{{Type: "ValidationSucceeded", Status: "False"}}}}}
+	for version, want := range map[string]bool{"1.2.3": false, "1.3.0": true, "1.6.5": true, "1.7.0": false, "": false} {
+		install := snapshot.Install{Version: version}
+		if keepsFailedValidation(install, failed) != want || keepsFailedValidation(install, []snapshot.NodeClass{{}}) {
+			t.Errorf("Karpenter %q: want %v, and only after a failure", version, want)
+		}
+	}
+}
