@@ -45,6 +45,7 @@ type IAMReader interface {
 	iam.GetRoleAPIClient
 	iam.GetPolicyAPIClient
 	iam.GetInstanceProfileAPIClient
+	iam.ListPoliciesAPIClient
 	iam.ListRolePoliciesAPIClient
 	iam.ListAttachedRolePoliciesAPIClient
 	iam.ListInstanceProfilesForRoleAPIClient

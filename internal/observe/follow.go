@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
@@ -15,6 +17,8 @@ const defaultServiceAccount = "kube-system/karpenter"
 
 // followDeclared starts the reads that need nothing but the policy.
 func (p *pass) followDeclared(ctx context.Context) {
+	// The longest chain of reads hangs on this one: association, role, policy, version.
+	p.running.Go(func() { p.listAssociations(ctx, p.Policy.Spec.ClusterName, metav1.NamespaceSystem) })
 	for _, role := range p.Policy.Spec.NodeRoles {
 		p.followRole(ctx, role.Role)
 	}

@@ -22,18 +22,23 @@ func (p *pass) followPodIdentity(ctx context.Context, cluster snapshot.Cluster, 
 	})
 }
 
-// readAssociation lists by namespace, so that one call serves both Karpenter and aws-node.
-func (p *pass) readAssociation(ctx context.Context, cluster, serviceAccountKey string) snapshot.Read[snapshot.PodIdentityAssociation] {
-	type summary = ekstypes.PodIdentityAssociationSummary
-	namespace, name, _ := strings.Cut(serviceAccountKey, "/")
-	listed := read(ctx, p, changing, "associations "+cluster+" "+namespace, func() ([]summary, error) {
+type associationSummary = ekstypes.PodIdentityAssociationSummary
+
+// listAssociations goes by namespace, so that one call mostly serves both Karpenter and aws-node.
+func (p *pass) listAssociations(ctx context.Context, cluster, namespace string) snapshot.Read[[]associationSummary] {
+	return read(ctx, p, changing, "associations "+cluster+" "+namespace, func() ([]associationSummary, error) {
 		pages := eks.NewListPodIdentityAssociationsPaginator(p.AWS.EKS, &eks.ListPodIdentityAssociationsInput{ClusterName: &cluster, Namespace: &namespace})
-		return cloud.All(ctx, pages, func(page *eks.ListPodIdentityAssociationsOutput) []summary { return page.Associations })
+		return cloud.All(ctx, pages, func(page *eks.ListPodIdentityAssociationsOutput) []associationSummary { return page.Associations })
 	})
+}
+
+func (p *pass) readAssociation(ctx context.Context, cluster, serviceAccountKey string) snapshot.Read[snapshot.PodIdentityAssociation] {
+	namespace, name, _ := strings.Cut(serviceAccountKey, "/")
+	listed := p.listAssociations(ctx, cluster, namespace)
 	if listed.Unknown() {
 		return snapshot.Failed[snapshot.PodIdentityAssociation](listed.Why())
 	}
-	i := slices.IndexFunc(listed.Value, func(s summary) bool { return aws.ToString(s.ServiceAccount) == name })
+	i := slices.IndexFunc(listed.Value, func(s associationSummary) bool { return aws.ToString(s.ServiceAccount) == name })
 	if i < 0 {
 		return snapshot.Absent[snapshot.PodIdentityAssociation]()
 	}

@@ -2,9 +2,11 @@ package observe
 
 import (
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/cloud"
@@ -19,9 +21,40 @@ type PolicyHead struct {
 	Tags           map[string]string
 }
 
+// worthListing is the number of a role's own policies from which one list is cheaper than a read of each.
+const worthListing = 3
+
+func managedByAWS(policyARN string) bool { return arn.Account(policyARN) == "aws" }
+
+// managedPolicyReader returns the cheapest way to read each of these policies.
+func (p *pass) managedPolicyReader(ctx context.Context, arns []string) func(string) snapshot.Read[snapshot.Policy] {
+	list := len(slices.DeleteFunc(slices.Clone(arns), managedByAWS)) >= worthListing
+	return func(policyARN string) snapshot.Read[snapshot.Policy] {
+		if list && !managedByAWS(policyARN) {
+			if head, listed := p.readAttachedHeads(ctx).Value[policyARN]; listed {
+				return p.readDefaultVersion(ctx, policyARN, head)
+			}
+		}
+		return p.readManagedPolicy(ctx, policyARN)
+	}
+}
+
+// readAttachedHeads is a short cut, so it takes one page: what that lacks is read by ARN, which is
+// quicker than further pages in turn.
+func (p *pass) readAttachedHeads(ctx context.Context) snapshot.Read[map[string]PolicyHead] {
+	return readGlobal(ctx, p, changing, "attached policies", func() (map[string]PolicyHead, error) {
+		page, err := p.AWS.IAM.ListPolicies(ctx, &iam.ListPoliciesInput{Scope: iamtypes.PolicyScopeTypeLocal, OnlyAttached: true, MaxItems: aws.Int32(iamPageSize)})
+		heads := map[string]PolicyHead{}
+		for _, policy := range orZero(page).Policies {
+			heads[aws.ToString(policy.Arn)] = toHead(policy)
+		}
+		return heads, err
+	})
+}
+
 func (p *pass) readManagedPolicy(ctx context.Context, policyARN string) snapshot.Read[snapshot.Policy] {
 	life := changing
-	if arn.Account(policyARN) == "aws" {
+	if managedByAWS(policyARN) {
 		life = hourly
 	}
 	head := readGlobal(ctx, p, life, policyARN, func() (PolicyHead, error) { return ManagedPolicy(ctx, p.AWS.IAM, policyARN) })
@@ -29,9 +62,12 @@ func (p *pass) readManagedPolicy(ctx context.Context, policyARN string) snapshot
 		// It is attached, or is a boundary, so its absence is a read that lags.
 		return snapshot.Failed[snapshot.Policy](policyARN + ": " + head.Why())
 	}
-	version := head.Value.DefaultVersion
-	return readGlobal(ctx, p, immutable, policyARN+" "+head.Value.ID+" "+version, func() (snapshot.Policy, error) {
-		document, err := PolicyVersion(ctx, p.AWS.IAM, policyARN, version)
+	return p.readDefaultVersion(ctx, policyARN, head.Value)
+}
+
+func (p *pass) readDefaultVersion(ctx context.Context, policyARN string, head PolicyHead) snapshot.Read[snapshot.Policy] {
+	return readGlobal(ctx, p, immutable, policyARN+" "+head.ID+" "+head.DefaultVersion, func() (snapshot.Policy, error) {
+		document, err := PolicyVersion(ctx, p.AWS.IAM, policyARN, head.DefaultVersion)
 		return snapshot.Policy{Name: arn.Name(policyARN), ARN: policyARN, Document: document}, err
 	})
 }
@@ -42,10 +78,11 @@ func ManagedPolicy(ctx context.Context, client cloud.IAMReader, policyARN string
 	if err != nil {
 		return PolicyHead{}, absentOn(err, cloud.IAMNotFound)
 	}
-	policy := orZero(out.Policy)
-	return PolicyHead{
-		ID: aws.ToString(policy.PolicyId), DefaultVersion: aws.ToString(policy.DefaultVersionId), Tags: iamTags(policy.Tags),
-	}, nil
+	return toHead(orZero(out.Policy)), nil
+}
+
+func toHead(policy iamtypes.Policy) PolicyHead {
+	return PolicyHead{ID: aws.ToString(policy.PolicyId), DefaultVersion: aws.ToString(policy.DefaultVersionId), Tags: iamTags(policy.Tags)}
 }
 
 // PolicyVersion reads one version's document.

@@ -70,10 +70,13 @@ func (p *pass) readInlinePolicies(ctx context.Context, role string) []snapshot.R
 
 func (p *pass) readAttachedPolicies(ctx context.Context, role string) []snapshot.Read[snapshot.Policy] {
 	arns := readGlobal(ctx, p, changing, "attached policies "+arn.Key(role), func() ([]string, error) {
-		arns, err := AttachedPolicies(ctx, p.AWS.IAM, role)
+		pages := iam.NewListAttachedRolePoliciesPaginator(p.AWS.IAM, &iam.ListAttachedRolePoliciesInput{RoleName: &role, MaxItems: aws.Int32(iamPageSize)})
+		arns, err := cloud.All(ctx, pages, func(page *iam.ListAttachedRolePoliciesOutput) []string {
+			return convert(page.AttachedPolicies, func(policy iamtypes.AttachedPolicy) string { return aws.ToString(policy.PolicyArn) })
+		})
 		return arns, absentOn(err, cloud.IAMNotFound)
 	})
-	return readEach(arns, func(policyARN string) snapshot.Read[snapshot.Policy] { return p.readManagedPolicy(ctx, policyARN) })
+	return readEach(arns, p.managedPolicyReader(ctx, arns.Value))
 }
 
 func readEach(list snapshot.Read[[]string], one func(string) snapshot.Read[snapshot.Policy]) []snapshot.Read[snapshot.Policy] {
@@ -99,14 +102,6 @@ func Role(ctx context.Context, client cloud.IAMReader, name string) (snapshot.Ro
 	}
 	role.Trust, err = cloud.Document(live.AssumeRolePolicyDocument)
 	return role, err
-}
-
-// AttachedPolicies lists the ARNs of a role's managed policies.
-func AttachedPolicies(ctx context.Context, client cloud.IAMReader, role string) ([]string, error) {
-	pages := iam.NewListAttachedRolePoliciesPaginator(client, &iam.ListAttachedRolePoliciesInput{RoleName: &role, MaxItems: aws.Int32(iamPageSize)})
-	return cloud.All(ctx, pages, func(page *iam.ListAttachedRolePoliciesOutput) []string {
-		return convert(page.AttachedPolicies, func(policy iamtypes.AttachedPolicy) string { return aws.ToString(policy.PolicyArn) })
-	})
 }
 
 func iamTags(tags []iamtypes.Tag) map[string]string {
