@@ -4,15 +4,21 @@ import (
 	"fmt"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
-type claimObject struct {
+// ClaimObject is the part of a NodeClaim or a Machine that is read. It decodes from their JSON.
+type ClaimObject struct {
+	Kind     string `json:"kind"`
 	Metadata struct {
-		Labels struct {
+		Name              string      `json:"name"`
+		CreationTimestamp metav1.Time `json:"creationTimestamp"`
+		DeletionTimestamp metav1.Time `json:"deletionTimestamp"`
+		Labels            struct {
 			NodePool    string `json:"karpenter.sh/nodepool"`
 			Provisioner string `json:"karpenter.sh/provisioner-name"`
 		} `json:"labels"`
@@ -30,31 +36,36 @@ type claimObject struct {
 // DecodeClaim keeps, of a NodeClaim or a Machine, only what findings need.
 func DecodeClaim(u *unstructured.Unstructured) (snapshot.NodeClaim, error) {
 	// Claims come by the thousand, and the converter visits only the fields above.
-	var object claimObject
+	var object ClaimObject
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &object); err != nil {
 		return snapshot.NodeClaim{}, fmt.Errorf("%s: %w", refOf(u), err)
 	}
+	return object.Keep(), nil
+}
+
+// Keep is the claim as a snapshot holds it.
+func (o *ClaimObject) Keep() snapshot.NodeClaim {
 	claim := snapshot.NodeClaim{
-		Ref: refOf(u), Pool: object.Metadata.Labels.NodePool, Class: object.Spec.NodeClassRef.resolve(),
-		CreatedAt: u.GetCreationTimestamp().UTC(), Deleting: u.GetDeletionTimestamp() != nil,
+		Ref: snapshot.Ref{Kind: o.Kind, Name: o.Metadata.Name}, Pool: o.Metadata.Labels.NodePool, Class: o.Spec.NodeClassRef.resolve(),
+		CreatedAt: o.Metadata.CreationTimestamp.UTC(), Deleting: !o.Metadata.DeletionTimestamp.IsZero(),
 	}
 	if claim.Kind == snapshot.KindMachine {
-		claim.Pool = object.Metadata.Labels.Provisioner
-		claim.Class = snapshot.Ref{Kind: snapshot.KindAWSNodeTemplate, Name: object.Spec.MachineTemplateRef.Name}
+		claim.Pool = o.Metadata.Labels.Provisioner
+		claim.Class = snapshot.Ref{Kind: snapshot.KindAWSNodeTemplate, Name: o.Spec.MachineTemplateRef.Name}
 		if claim.Class.Name == "" {
 			claim.Class = snapshot.Ref{Kind: snapshot.KindProvisioner, Name: claim.Pool}
 		}
 	}
-	for _, c := range object.Status.Conditions {
+	for _, c := range o.Status.Conditions {
 		c.Type = strings.TrimPrefix(c.Type, snapshot.KindMachine)
 		if c.Type == snapshot.ConditionLaunched || c.Type == snapshot.ConditionRegistered {
 			claim.Conditions = append(claim.Conditions, c.keep())
 		}
 	}
-	if id := object.Status.ProviderID; !claim.Registered() {
+	if id := o.Status.ProviderID; !claim.Registered() {
 		claim.Instance = id[strings.LastIndex(id, "/")+1:]
 	}
-	return claim, nil
+	return claim
 }
 
 func (o *Objects) addClaim(u *unstructured.Unstructured) error {
@@ -63,29 +74,4 @@ func (o *Objects) addClaim(u *unstructured.Unstructured) error {
 		o.Claims = append(o.Claims, claim)
 	}
 	return err
-}
-
-// TellingClaims keeps the claims that have not registered and, as proof of when a class last
-// worked, the newest of each class that has.
-func TellingClaims(claims []snapshot.NodeClaim) []snapshot.NodeClaim {
-	newest := map[snapshot.Ref]int{}
-	for i := range claims {
-		if !claims[i].Registered() {
-			continue
-		}
-		if best, ok := newest[claims[i].Class]; !ok || newerClaim(&claims[i], &claims[best]) {
-			newest[claims[i].Class] = i
-		}
-	}
-	var telling []snapshot.NodeClaim
-	for i, claim := range claims {
-		if claim.Registered() && newest[claim.Class] == i || !claim.Registered() && !claim.Deleting {
-			telling = append(telling, claim)
-		}
-	}
-	return telling
-}
-
-func newerClaim(a, b *snapshot.NodeClaim) bool {
-	return a.CreatedAt.After(b.CreatedAt) || a.CreatedAt.Equal(b.CreatedAt) && a.Name > b.Name
 }

@@ -50,6 +50,12 @@ func FindDeployment(all []PodOwner) (Deployment, bool) {
 	return running[0], true
 }
 
+// RunsKarpenter reports whether FindDeployment would consider a Deployment.
+func (o PodOwner) RunsKarpenter() bool {
+	_, runs := controllerOf(o)
+	return runs
+}
+
 // controllerOf goes by the strongest sign, since the chart's name, the container's name and the
 // image's repository can each be changed. Sidecars, and the webhook of early releases, are passed over.
 func controllerOf(owner PodOwner) (container, bool) {

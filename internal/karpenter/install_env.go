@@ -4,10 +4,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
-// ConfigMaps holds the data of ConfigMaps in Karpenter's namespace. One that does not exist has no key.
-type ConfigMaps map[string]map[string]string
+// ConfigMaps holds the data of ConfigMaps in Karpenter's namespace. What an unknown one may set is hidden.
+type ConfigMaps map[string]snapshot.Read[map[string]string]
 
 // value is a setting's value. A hidden one is or may be set, from a source that is never read.
 type value struct {
@@ -29,11 +31,11 @@ func (e environment) lookup(name string, n int) value {
 		case v.Name != name:
 		case v.ValueFrom == nil:
 			return e.expand(v.Value, i)
-		case v.ValueFrom.ConfigMapKeyRef == nil:
+		case v.ValueFrom.ConfigMapKeyRef == nil || e.configMaps[v.ValueFrom.ConfigMapKeyRef.Name].Unknown():
 			return value{set: true, hidden: true}
 		default:
 			ref := v.ValueFrom.ConfigMapKeyRef
-			if text, ok := e.configMaps[ref.Name][ref.Key]; ok {
+			if text, ok := e.configMaps[ref.Name].Value[ref.Key]; ok {
 				return value{text: text, set: true}
 			}
 		}
@@ -43,10 +45,10 @@ func (e environment) lookup(name string, n int) value {
 		if !fits {
 			continue
 		}
-		if source.ConfigMapRef == nil {
+		if source.ConfigMapRef == nil || e.configMaps[source.ConfigMapRef.Name].Unknown() {
 			return value{hidden: true}
 		}
-		if text, ok := e.configMaps[source.ConfigMapRef.Name][key]; ok {
+		if text, ok := e.configMaps[source.ConfigMapRef.Name].Value[key]; ok {
 			return value{text: text, set: true}
 		}
 	}

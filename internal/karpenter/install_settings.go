@@ -9,14 +9,14 @@ import (
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
-// globalSettings is the ConfigMap that held the settings from 0.19 to 0.32.
-const globalSettings = "karpenter-global-settings"
+// GlobalSettings is the ConfigMap that held the settings from 0.19 to 0.32.
+const GlobalSettings = "karpenter-global-settings"
 
 // ConfigMapNames lists the ConfigMaps that Install needs, from the Deployment's namespace.
 func (d Deployment) ConfigMapNames() []string {
 	var names []string
 	if d.readsGlobalSettings() {
-		names = append(names, globalSettings)
+		names = append(names, GlobalSettings)
 	}
 	for _, source := range d.controller.EnvFrom {
 		if source.ConfigMapRef != nil {
@@ -107,7 +107,7 @@ func (d Deployment) Install(configMaps ConfigMaps) snapshot.Install {
 		}
 	}
 	if d.readsGlobalSettings() {
-		install.GlobalTags = globalTags(configMaps[globalSettings])
+		install.GlobalTags = globalTags(configMaps[GlobalSettings].Value)
 	}
 	return install
 }
@@ -124,15 +124,15 @@ func (d Deployment) resolve(s setting, configMaps ConfigMaps) value {
 		return env.option(s.oldName, s.flag != nil)
 	}
 	own := env.option(string(s.name), s.flag != nil)
-	global, exists := configMaps[globalSettings]
-	if !exists || !d.readsGlobalSettings() {
+	global := configMaps[GlobalSettings]
+	if !global.Found() || !d.readsGlobalSettings() {
 		return own
 	}
 	// Only 0.32 reads both, and there a flag or a variable wins.
 	if readsBoth := !known || version.AtLeast(0, 32); readsBoth && s.name != snapshot.SettingDefaultProfile && (own.set || own.hidden) {
 		return own
 	}
-	return value{text: global[s.key]}
+	return value{text: global.Value[s.key]}
 }
 
 func parseFeatureGates(list string) map[string]bool {

@@ -19,6 +19,9 @@ type PodOwner struct {
 			} `json:"spec"`
 		} `json:"template"`
 	} `json:"spec"`
+	Status struct {
+		DesiredNumberScheduled int64 `json:"desiredNumberScheduled"`
+	} `json:"status"`
 }
 
 type container struct {
@@ -42,9 +45,8 @@ type envVar struct {
 }
 
 type sourceRef struct {
-	Name     string `json:"name"`
-	Key      string `json:"key"`
-	Optional bool   `json:"optional"`
+	Name string `json:"name"`
+	Key  string `json:"key"`
 }
 
 // ServiceAccount is the name of the one that the pods get.

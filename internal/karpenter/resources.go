@@ -34,8 +34,13 @@ var (
 		{snapshot.KindNodeClaim, coreGroup, "nodeclaims", []string{"v1", "v1beta1"}},
 		{snapshot.KindMachine, coreGroup, "machines", []string{"v1alpha5"}},
 	}
-	Resources = slices.Concat(ClassResources, PoolResources, ClaimResources)
+	// SpecResources are those that people write.
+	SpecResources = slices.Concat(ClassResources, PoolResources)
+	Resources     = slices.Concat(SpecResources, ClaimResources)
 )
+
+// IsClaim reports whether a kind stands for one node.
+func IsClaim(kind string) bool { return kind == snapshot.KindNodeClaim || kind == snapshot.KindMachine }
 
 // ResourceOf looks a kind up.
 func ResourceOf(kind string) (Resource, bool) {

@@ -2,9 +2,79 @@ package observe
 
 import (
 	"context"
+	"encoding/json"
+	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/kube"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
-func readKubernetes(context.Context, *kube.Client) snapshot.Kubernetes { return snapshot.Kubernetes{} }
+func readKubernetes(ctx context.Context, client *kube.Client) snapshot.Kubernetes {
+	var k snapshot.Kubernetes
+	var cached bool
+	var running sync.WaitGroup
+	running.Go(func() { k.AwsAuth = readAwsAuth(ctx, client) })
+	running.Go(func() { k.Karpenter = readInstall(ctx, client) })
+	running.Go(func() { k.VPCCNI, k.PodIdentityAgent = readDaemonSets(ctx, client) })
+
+	if client.Claims != nil {
+		k.Claims, cached = client.Claims(ctx)
+	}
+	resources := karpenter.Resources
+	if cached {
+		resources = karpenter.SpecResources
+	}
+	lists := sideBySide(resources, func(r karpenter.Resource) kindList { return readKind(ctx, client, r) })
+	running.Wait()
+
+	lists = withoutLeftoverFailures(lists, k.Karpenter.Value)
+	k.Classes = joinLists(lists, func(o karpenter.Objects) []snapshot.NodeClass { return o.Classes },
+		snapshot.KindEC2NodeClass, snapshot.KindAWSNodeTemplate, snapshot.KindProvisioner)
+	k.Pools = joinLists(lists, func(o karpenter.Objects) []snapshot.NodePool { return o.Pools },
+		snapshot.KindNodePool, snapshot.KindProvisioner)
+	if !cached {
+		k.Claims = joinLists(lists, func(o karpenter.Objects) []snapshot.NodeClaim { return o.Claims },
+			snapshot.KindNodeClaim, snapshot.KindMachine)
+	}
+	k.Claims.Value = karpenter.TellingClaims(k.Claims.Value)
+	return k
+}
+
+type configMap struct {
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Data     map[string]string `json:"data"`
+}
+
+func configMapPath(namespace, name string) string {
+	return "/api/v1/namespaces/" + namespace + "/configmaps/" + name
+}
+
+func readAwsAuth(ctx context.Context, client *kube.Client) snapshot.Read[snapshot.AwsAuth] {
+	live, err := getObject[configMap](ctx, client, configMapPath(metav1.NamespaceSystem, "aws-auth"), nil)
+	auth := snapshot.AwsAuth{Data: map[string]string{}}
+	// EKS reads no other key, so another could hold anything.
+	for _, key := range []string{"mapRoles", "mapUsers", "mapAccounts"} {
+		if text, ok := live.Data[key]; ok {
+			auth.Data[key] = text
+		}
+	}
+	for _, entry := range live.Metadata.ManagedFields {
+		if entry.Time != nil && ownsMapRoles(entry) && !entry.Time.Time.Before(auth.WrittenAt) {
+			auth.LastWriter, auth.WrittenAt = entry.Manager, entry.Time.UTC()
+		}
+	}
+	return kubeRead(auth, err)
+}
+
+func ownsMapRoles(entry metav1.ManagedFieldsEntry) bool {
+	var fields struct {
+		Data struct {
+			MapRoles *struct{} `json:"f:mapRoles"`
+		} `json:"f:data"`
+	}
+	encoded, err := json.Marshal(entry.FieldsV1)
+	return err == nil && json.Unmarshal(encoded, &fields) == nil && fields.Data.MapRoles != nil
+}

@@ -13,7 +13,8 @@ type Install struct {
 	ScaledToZero bool `json:"scaledToZero,omitempty"`
 	// Others are further Deployments of Karpenter that ask for pods, as namespace/name. They are not judged.
 	Others []string `json:"others,omitempty"`
-	// Hidden lists the settings that come, or may come, from a Secret. Their fields are empty, yet they may be set.
+	// Hidden lists the settings that come, or may come, from a Secret or from a ConfigMap that nodejoin
+	// may not read. Their fields are empty, yet they may be set.
 	Hidden []Setting `json:"hidden,omitempty"`
 
 	ClusterName            string `json:"clusterName,omitempty"`
