@@ -52,13 +52,16 @@ func (e *Engine) confirm(ctx context.Context, planned Result, outcome *Outcome) 
 	approved := planned.Plan.Applicable()
 	accepted := map[string]bool{}
 	for _, write := range outcome.Writes {
-		accepted[write.Change.Key()] = write.Err == nil
+		// Kubernetes' reads do not lag: a row that is absent has been undone, and waiting keeps nodes out.
+		_, row := write.Change.Write.(plan.MapNodeRole)
+		accepted[write.Change.Key()] = write.Err == nil && !row
 	}
 	deadline := time.Now().Add(e.options.ConfirmTimeout)
 	for look := 1; ; look++ {
 		outcome.After = e.check(ctx, planned.Input, renewed(planned.fresh, concernsOf(approved)))
 		outcome.Absent = unconfirmed(planned.Plan, outcome.After.Plan)
-		awaited := slices.ContainsFunc(outcome.Absent, func(c plan.Change) bool { return accepted[c.Key()] })
+		blind := outcome.After.Plan.Count(plan.Unknown) > planned.Plan.Count(plan.Unknown)
+		awaited := slices.ContainsFunc(outcome.Absent, func(c plan.Change) bool { return blind || accepted[c.Key()] })
 		// Each look costs a pass of reads, so the waits start at about half a second.
 		if !awaited || time.Now().After(deadline) || !apply.Pause(ctx, look+2) {
 			return
