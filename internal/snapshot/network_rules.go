@@ -1,0 +1,57 @@
+package snapshot
+
+// SecurityGroup is a VPC security group.
+type SecurityGroup struct {
+	ID      string            `json:"id"`
+	Name    string            `json:"name"`
+	VPC     string            `json:"vpc"`
+	Tags    map[string]string `json:"tags,omitempty"`
+	Ingress []GroupRule       `json:"ingress,omitempty"`
+	Egress  []GroupRule       `json:"egress,omitempty"`
+}
+
+// Ports is the traffic that a rule is about.
+type Ports struct {
+	// Protocol is AnyProtocol, TCP, UDP, or another protocol's name or number.
+	Protocol string `json:"protocol"`
+	// From and To count only for TCP and UDP.
+	From int32 `json:"from,omitempty"`
+	To   int32 `json:"to,omitempty"`
+}
+
+// The protocols that are told apart.
+const (
+	AnyProtocol = "all"
+	TCP         = "tcp"
+	UDP         = "udp"
+)
+
+// Covers reports whether the rule is about one port.
+func (p Ports) Covers(protocol string, port int32) bool {
+	return p.Protocol == AnyProtocol || p.Protocol == protocol && p.From <= port && port <= p.To
+}
+
+// GroupRule allows traffic from or to any of its peers.
+type GroupRule struct {
+	Ports
+	// CIDRs are of both families.
+	CIDRs       []string `json:"cidrs,omitempty"`
+	Groups      []string `json:"groups,omitempty"`
+	PrefixLists []string `json:"prefixLists,omitempty"`
+}
+
+// NetworkACL is a network ACL. Its rules are in the order in which they apply.
+type NetworkACL struct {
+	ID      string    `json:"id"`
+	Subnets []string  `json:"subnets,omitempty"`
+	Ingress []ACLRule `json:"ingress,omitempty"`
+	Egress  []ACLRule `json:"egress,omitempty"`
+}
+
+// ACLRule allows or denies traffic from or to one address range.
+type ACLRule struct {
+	Number int32 `json:"number"`
+	Allow  bool  `json:"allow"`
+	Ports
+	CIDR string `json:"cidr"`
+}
