@@ -1,0 +1,82 @@
+package permissions
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
+)
+
+// sidRoom is kept free for the number that makes a Sid unique.
+const sidRoom = 6
+
+// pack lays statements out in documents that each fit a managed policy.
+func pack(statements []iampolicy.Statement) (documents []string) {
+	var open []iampolicy.Statement
+	repeats := map[string]int{}
+	for _, whole := range joined(statements) {
+		for _, s := range pieces(whole) {
+			if repeats[s.Sid]++; repeats[s.Sid] > 1 {
+				s.Sid += strconv.Itoa(repeats[s.Sid])
+			}
+			if len(open) > 0 && size(append(slices.Clone(open), s)...) > iampolicy.MaxManagedSize {
+				documents, open = append(documents, iampolicy.Render(open...)), nil
+			}
+			open = append(open, s)
+		}
+	}
+	return append(documents, iampolicy.Render(open...))
+}
+
+func size(statements ...iampolicy.Statement) int {
+	return iampolicy.Size(iampolicy.Render(statements...))
+}
+
+// joined makes one statement of those that differ only in their resources.
+func joined(statements []iampolicy.Statement) (all []iampolicy.Statement) {
+	index := map[string]int{}
+	for _, s := range statements {
+		resources := s.Resource
+		s.Resource = nil
+		key := iampolicy.Render(s)
+		if _, seen := index[key]; !seen {
+			index[key] = len(all)
+			all = append(all, s)
+		}
+		all[index[key]].Resource = append(all[index[key]].Resource, resources...)
+	}
+	for i, s := range all {
+		all[i].Resource = slices.Compact(slices.Sorted(slices.Values(s.Resource)))
+	}
+	return all
+}
+
+// pieces halves a statement until it fits. Resources and ArnLike values are alternatives, so the
+// halves together allow what the whole did.
+func pieces(s iampolicy.Statement) []iampolicy.Statement {
+	if size(s) <= iampolicy.MaxManagedSize-sidRoom {
+		return []iampolicy.Statement{s}
+	}
+	longest, replace := s.Resource, func(half list) iampolicy.Statement {
+		piece := s
+		piece.Resource = half
+		return piece
+	}
+	for key, values := range s.Condition["ArnLike"] {
+		if len(values) > len(longest) {
+			longest, replace = values, func(half list) iampolicy.Statement {
+				piece := s
+				piece.Condition = maps.Clone(s.Condition)
+				piece.Condition["ArnLike"] = maps.Clone(s.Condition["ArnLike"])
+				piece.Condition["ArnLike"][key] = half
+				return piece
+			}
+		}
+	}
+	if len(longest) == 1 {
+		return []iampolicy.Statement{s}
+	}
+	middle := len(longest) / 2
+	return append(pieces(replace(longest[:middle])), pieces(replace(longest[middle:]))...)
+}

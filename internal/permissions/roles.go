@@ -1,0 +1,112 @@
+package permissions
+
+import (
+	"slices"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
+	"github.com/nodejoin/nodejoin/internal/plan"
+)
+
+// joiningPolicies are the AWS-managed policies that nodejoin attaches of its own accord.
+var joiningPolicies = []string{"AmazonEC2ContainerRegistryPullOnly", "AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy"}
+
+func (w writer) nodeRoles() (statements []iampolicy.Statement) {
+	for _, role := range w.mended {
+		statements = slices.Concat(statements, w.attach(role), w.profile(role), w.create(role))
+	}
+	if w.spot {
+		statements = append(statements, allow("CreateSpotRole", list{"iam:CreateServiceLinkedRole"},
+			list{w.iam("role/aws-service-role/spot.amazonaws.com/*")}, when("StringEquals", "iam:AWSServiceName", "spot.amazonaws.com"))...)
+	}
+	return statements
+}
+
+func (w writer) attach(role v1alpha1.NodeRole) []iampolicy.Statement {
+	refs := joiningPolicies
+	if w.permitted(plan.PermitCustomIAM) {
+		refs = slices.Concat(refs, role.ManagedPolicies)
+	}
+	var policies list
+	for _, ref := range refs {
+		if ref == anything {
+			policies = list{w.awsPolicy(anything), w.iam("policy/*")}
+			break
+		}
+		if !arn.Is(ref) {
+			ref = w.awsPolicy(ref)
+		}
+		policies = append(policies, ref)
+	}
+	return allow("AttachNodePolicies", list{"iam:AttachRolePolicy"}, w.roles(role.Role), when("ArnLike", "iam:PolicyARN", policies...), bounded(w.boundaries))
+}
+
+func (w writer) profile(role v1alpha1.NodeRole) []iampolicy.Statement {
+	if role.InstanceProfile == "" {
+		return nil
+	}
+	return slices.Concat(
+		allow("CreateInstanceProfiles", list{"iam:CreateInstanceProfile", "iam:TagInstanceProfile"}, list{w.iam("instance-profile/" + role.InstanceProfile)}, w.taggedAsOwn()),
+		allow("FillInstanceProfiles", list{"iam:AddRoleToInstanceProfile"}, w.named("instance-profile", role.InstanceProfile)),
+		allow("PassRolesToProfiles", list{"iam:PassRole"}, w.roles(role.Role), when("StringEquals", "iam:PassedToService", w.ec2Service()...)),
+	)
+}
+
+func (w writer) create(role v1alpha1.NodeRole) []iampolicy.Statement {
+	if !role.Create || !w.permitted(plan.PermitCustomIAM) {
+		return nil
+	}
+	boundaries := w.boundaries
+	if len(boundaries) == 0 && role.PermissionsBoundary != "" {
+		boundaries = []string{role.PermissionsBoundary}
+	}
+	return slices.Concat(
+		allow("CreateNodeRoles", list{"iam:CreateRole"}, w.roles(role.Role), w.taggedAsOwn(), bounded(boundaries)),
+		allow("MarkNodeRoles", list{"iam:TagRole"}, w.roles(role.Role), w.taggedAsOwn()),
+	)
+}
+
+// keptPolicyName is how much of a managed policy's name is sure to survive its shortening.
+const keptPolicyName = 116
+
+func (w writer) controller() (statements []iampolicy.Statement) {
+	for _, role := range w.controllers {
+		prefix := "nodejoin-" + w.Cluster + "-" + w.Region + "-" + role + "-"
+		own := list{w.iam("policy/" + prefix[:min(len(prefix), keptPolicyName)] + anything)}
+		statements = slices.Concat(statements,
+			allow("GrantControllerInline", list{"iam:PutRolePolicy"}, w.roles(role), bounded(w.boundaries)),
+			allow("CreateControllerPolicies", list{"iam:CreatePolicy", "iam:TagPolicy"}, own, w.taggedAsOwn()),
+			allow("GrowControllerPolicies", list{"iam:CreatePolicyVersion", "iam:DeletePolicyVersion", "iam:ListPolicyVersions"}, own,
+				when("StringEquals", "aws:ResourceTag/"+plan.OwnerTag, w.Cluster)),
+			allow("AttachControllerPolicies", list{"iam:AttachRolePolicy"}, w.roles(role), when("ArnLike", "iam:PolicyARN", own...), bounded(w.boundaries)),
+		)
+	}
+	return statements
+}
+
+func (w writer) trust() []iampolicy.Statement {
+	if !w.risks(v1alpha1.EditTrust) {
+		return nil
+	}
+	roles := w.roles(w.controllers...)
+	for _, role := range w.mended {
+		roles = append(roles, w.roles(role.Role)...)
+	}
+	return allow("EditTrust", list{"iam:UpdateAssumeRolePolicy"}, roles, bounded(w.boundaries))
+}
+
+func bounded(boundaries []string) condition {
+	if len(boundaries) == 0 {
+		return nil
+	}
+	return when("ArnEquals", "iam:PermissionsBoundary", boundaries...)
+}
+
+// ec2Service holds both names in China, where either may be the one that IAM is given.
+func (p Place) ec2Service() list {
+	if p.partition() == "aws-cn" {
+		return list{"ec2.amazonaws.com", "ec2.amazonaws.com.cn"}
+	}
+	return list{"ec2.amazonaws.com"}
+}

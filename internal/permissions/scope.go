@@ -1,0 +1,107 @@
+package permissions
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
+	"github.com/nodejoin/nodejoin/internal/plan"
+)
+
+// anything stands for a part of an ARN that is not known, or not confined.
+const anything = "*"
+
+// Place is a cluster. A field that is empty matches every value.
+type Place struct{ Account, Region, Cluster string }
+
+// Scope is what may be written for one cluster. Names may hold IAM's wildcards.
+type Scope struct {
+	Place
+
+	admitted    []string // node roles that may get an access entry
+	mended      []v1alpha1.NodeRole
+	controllers []string
+	spot        bool
+	allowed     []v1alpha1.RiskyRepair
+
+	tagKeys []string
+	// tagValues holds the value of each key, where that is declared.
+	tagValues       map[string]string
+	subnets, groups []string
+}
+
+// ForGuards covers every policy that the guard flags would let through.
+func ForGuards(place Place, roleGlobs, tagKeyGlobs []string) Scope {
+	roles := roleNames(roleGlobs)
+	s := Scope{
+		Place: place.filled(), admitted: roles, controllers: roles, spot: true,
+		allowed: []v1alpha1.RiskyRepair{v1alpha1.ReplaceAccessEntry, v1alpha1.EditTrust, v1alpha1.Untag},
+		subnets: []string{anything}, groups: []string{anything},
+	}
+	for _, role := range roles {
+		s.mended = append(s.mended, v1alpha1.NodeRole{Role: role, InstanceProfile: anything, Create: true, ManagedPolicies: []string{anything}})
+	}
+	for _, glob := range tagKeyGlobs {
+		s.tagKeys = append(s.tagKeys, strings.ReplaceAll(glob, "$", iampolicy.Escape("$")))
+	}
+	return s
+}
+
+// ForPolicy covers what one policy declares, as far as the globs match it. The policy's own
+// account and region, where it gives them, come before those of the fallback.
+func ForPolicy(spec v1alpha1.NodeJoinPolicySpec, fallback Place, roleGlobs, tagKeyGlobs []string) Scope {
+	place := Place{Account: cmp.Or(accountOf(spec), fallback.Account), Region: cmp.Or(spec.Region, fallback.Region), Cluster: spec.ClusterName}
+	s := Scope{Place: place.filled(), allowed: spec.Allow}
+	gate := plan.Gate{Writes: plan.Permits, Roles: roleNames(roleGlobs), TagKeys: tagKeyGlobs}
+	passes := func(concern plan.Concern, write plan.Write) bool {
+		return !slices.Contains(spec.ReportOnly, v1alpha1.Concern(concern)) && gate.Refusal(plan.Change{Write: write}) == ""
+	}
+
+	for _, role := range spec.NodeRoles {
+		role.Role = arn.Name(role.Role)
+		if role.Access != v1alpha1.AccessAwsAuth && passes(plan.Access, plan.CreateAccessEntry{RoleARN: role.Role}) {
+			s.admitted = append(s.admitted, role.Role)
+		}
+		if passes(plan.NodeRole, plan.AttachRolePolicy{RoleARN: role.Role}) {
+			s.mended = append(s.mended, role)
+		}
+	}
+	s.spot = passes(plan.NodeRole, plan.CreateSpotRole{})
+	if c := spec.Controller; c != nil && passes(plan.Controller, plan.GrantPermissions{RoleARN: c.Role}) {
+		s.controllers = []string{arn.Name(c.Role)}
+	}
+	if d := spec.Discovery; d != nil {
+		s.declareTags(*d, func(key string) bool { return passes(plan.Discovery, plan.CreateTags{Tags: map[string]string{key: ""}}) })
+	}
+	return s
+}
+
+func accountOf(spec v1alpha1.NodeJoinPolicySpec) string {
+	account := arn.Account(spec.AssumeRole)
+	for _, role := range spec.NodeRoles {
+		account = cmp.Or(account, arn.Account(role.Role))
+	}
+	return account
+}
+
+// roleNames drops what an ARN has before the name. The scope's own account takes its place.
+func roleNames(globs []string) []string {
+	var names []string
+	for _, glob := range globs {
+		if strings.HasPrefix(glob, "arn:") && !strings.Contains(glob, "/") {
+			glob = anything
+		}
+		names = append(names, strings.ReplaceAll(arn.Name(glob), "$", iampolicy.Escape("$")))
+	}
+	return names
+}
+
+func (p Place) filled() Place {
+	return Place{Account: cmp.Or(p.Account, anything), Region: cmp.Or(p.Region, anything), Cluster: cmp.Or(p.Cluster, anything)}
+}
+
+// Anywhere reports whether the scope lacks a cluster or a region.
+func (s Scope) Anywhere() bool { return s.Cluster == anything || s.Region == anything }
