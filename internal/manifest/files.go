@@ -1,0 +1,108 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/cli-runtime/pkg/resource"
+)
+
+const stdinName = "standard input"
+
+type file struct {
+	name string
+	// path is absolute, and empty for standard input.
+	path string
+	// named is false for a file that was found in a folder, and so may be anything.
+	named bool
+}
+
+// list gives each file once, however many of the paths lead to it.
+func list(options Options) ([]file, error) {
+	var files []file
+	seen := map[string]bool{}
+	add := func(f file) error {
+		if !seen[f.path] {
+			seen[f.path] = true
+			files = append(files, f)
+		}
+		if len(files) > MaxFiles {
+			return fmt.Errorf("there are more YAML and JSON files than the limit of %d; name fewer folders", MaxFiles)
+		}
+		return nil
+	}
+	for _, path := range options.Paths {
+		if err := expand(path, options.Recursive, add); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func expand(path string, recursive bool, add func(file) error) error {
+	if path == "-" {
+		return add(file{name: stdinName, named: true})
+	}
+	if strings.Contains(path, "://") {
+		return fmt.Errorf("%s: URLs are not read; download the file, or pipe it to -f -", path)
+	}
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: no such file or folder", path)
+	} else if err != nil {
+		return err
+	}
+	root, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return add(file{name: path, path: root, named: true})
+	}
+	return fs.WalkDir(os.DirFS(path), ".", func(inner string, entry fs.DirEntry, err error) error {
+		// Hidden entries are Git's, editors' and, in a mounted ConfigMap, second copies of each file.
+		hidden := inner != "." && strings.HasPrefix(filepath.Base(inner), ".")
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", path, err)
+		case entry.IsDir() && (hidden || inner != "." && !recursive):
+			return fs.SkipDir
+		case entry.IsDir() || hidden || !slices.Contains(resource.FileExtensions, strings.ToLower(filepath.Ext(inner))):
+			return nil
+		}
+		return add(file{name: filepath.Join(path, inner), path: filepath.Join(root, inner)})
+	})
+}
+
+func (f file) read(stdin io.Reader) ([]byte, error) {
+	if f.path == "" {
+		return ReadText(stdin, f.name, MaxFileSize)
+	}
+	opened, err := os.Open(f.name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = opened.Close() }()
+	return ReadText(opened, f.name, MaxFileSize)
+}
+
+// ReadText reads UTF-8, or UTF-16 with a byte-order mark, up to a limit of whole MiB.
+func ReadText(r io.Reader, name string, limit int) ([]byte, error) {
+	decoded := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, int64(limit)+1))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if len(text) > limit {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, limit>>20)
+	}
+	return text, nil
+}
