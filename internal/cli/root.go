@@ -21,7 +21,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	_, _ = fmt.Fprintln(errOut, "nodejoin:", err)
+	say(errOut, "nodejoin: "+err.Error())
 	return 2
 }
 
@@ -59,6 +59,10 @@ Exit codes: 0, nothing to change and no error. 1, a pending change or an error.
 	})
 	g.register(root)
 	root.AddCommand(
+		newPlanCommand(g),
+		newRepairCommand(g),
+		newValidateCommand(g),
+		newSnapshotCommand(g),
 		newVersionCommand(g),
 	)
 	return root

@@ -14,6 +14,8 @@ type Repair struct {
 	Writes []RepairWrite `json:"writes"`
 	// Rechecked names the classes that Karpenter was asked to validate again.
 	Rechecked []string `json:"rechecked,omitempty"`
+	// Advice says what is left to do before Karpenter notices the repair.
+	Advice []string `json:"advice,omitempty"`
 }
 
 // RepairWrite is a change that a repair set out to make.
@@ -97,5 +99,8 @@ func (p *textPage) writes(r Repair) {
 	}
 	if len(r.Rechecked) > 0 {
 		p.wrap(textPlain, "Karpenter was asked to validate "+textList(r.Rechecked, 3)+" again.", textIndent(2))
+	}
+	for _, advice := range r.Advice {
+		p.wrap(textYellow, advice, textIndent(2))
 	}
 }

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/plan"
+)
+
+// adviser writes a report's last line.
+type adviser struct {
+	origin origin
+	// connection and selection are the flags of this call that the next one needs too.
+	connection, selection []string
+}
+
+func newAdviser(cmd *cobra.Command, from origin, paths []string) adviser {
+	given := func(names ...string) (words []string) {
+		for _, name := range names {
+			if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
+				words = append(words, "--"+name+"="+shellWord(flag.Value.String()))
+			}
+		}
+		return words
+	}
+	a := adviser{origin: from, connection: given("kubeconfig", "context", "profile", "region")}
+	for _, path := range paths {
+		a.selection = append(a.selection, "-f", shellWord(path))
+	}
+	a.selection = append(a.selection, given("recursive", "cluster", "karpenter-version")...)
+	return a
+}
+
+func (a adviser) afterPlan(plans []plan.Plan) string {
+	var changes []plan.Change
+	for _, p := range plans {
+		changes = append(changes, p.Applicable()...)
+	}
+	switch {
+	case len(changes) == 0:
+		return a.byHand(plans)
+	case a.origin == fromSnapshot:
+		return "with credentials for the cluster, `nodejoin repair` makes these changes."
+	case a.origin == fromInference:
+		return command("init", []string{"--cluster", shellWord(plans[0].Cluster)}, a.connection) +
+			" > policy.yaml && " + command("repair", []string{"-f", "policy.yaml"}, a.connection)
+	case a.origin == fromCluster:
+		return command("repair", a.selection, a.connection, guardsFor(changes))
+	case slices.Contains(a.selection, "-"):
+		return "pipe the same files to " + command("repair", a.selection, a.connection, []string{"--yes"})
+	}
+	return command("repair", a.selection, a.connection)
+}
+
+// byHand is the advice when nodejoin has nothing that it may write.
+func (a adviser) byHand(plans []plan.Plan) string {
+	has := func(test func(plan.Plan) bool) bool { return slices.ContainsFunc(plans, test) }
+	count := func(severity plan.Severity) func(plan.Plan) bool {
+		return func(p plan.Plan) bool { return p.Count(severity) > 0 }
+	}
+	switch {
+	case has(func(p plan.Plan) bool { return len(p.Changes) > 0 }):
+		return "permit the withheld changes, or make them with the tool that owns them."
+	case has(count(plan.Error)):
+		return "follow the Fix under each error, then plan again."
+	case has(count(plan.Unknown)):
+		return "mend what kept nodejoin from reading, then plan again."
+	case has(count(plan.Warning)):
+		return "nothing is urgent; see to the warnings when you can."
+	case has(count(plan.Info)):
+		return "nothing to do. If nodes still fail to join, start with the notes."
+	}
+	return "nothing to do. If nodes still fail, pipe their logs to `nodejoin explain`."
+}
+
+// guardsFor gives the least guard flags that permit the changes.
+func guardsFor(changes []plan.Change) []string {
+	var permits, roles, keys []string
+	for _, c := range changes {
+		needs := c.Write.Needs()
+		permits, keys = append(permits, texts(needs.Permits)...), append(keys, needs.TagKeys...)
+		for _, role := range needs.Roles {
+			roles = append(roles, arn.Name(role))
+		}
+	}
+	if !slices.ContainsFunc(keys, func(key string) bool { return !strings.HasPrefix(key, strings.TrimSuffix(plan.DefaultTagKeys, "*")) }) {
+		keys = nil
+	}
+	var flags []string
+	add := func(name string, values []string) {
+		if slices.Sort(values); len(values) > 0 {
+			flags = append(flags, name+"="+shellWord(strings.Join(slices.Compact(values), ",")))
+		}
+	}
+	add("--allow-writes", permits)
+	add("--allowed-roles", roles)
+	add("--allowed-tag-keys", keys)
+	return flags
+}
+
+func command(name string, words ...[]string) string {
+	return strings.Join(append([]string{"nodejoin", name}, slices.Concat(words...)...), " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+
+// shellWord keeps text from being run when a suggested command is pasted.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/report"
+)
+
+func (f *repairFlags) run(cmd *cobra.Command, r *run) error {
+	ctx := cmd.Context()
+	err := f.source.check(ctx, r)
+	// A sync hook may run before the first policy is applied.
+	if errors.Is(err, errNoPolicies) && f.failOn.value == "writes" {
+		say(r.errOut, "The cluster holds no NodeJoinPolicy, so there is nothing to repair.")
+		if f.output.value == "json" {
+			return report.RepairJSON(r.out, nil)
+		}
+		return nil
+	} else if err != nil {
+		return err
+	}
+
+	adviser := newAdviser(cmd, r.origin, f.source.files.paths)
+	digest := plan.Digest(r.plans())
+	if f.expectPlan != "" && f.expectPlan != digest {
+		return errors.Join(f.printUnrepaired(r, "have this plan approved, and repair with its digest."), planChanged(f.expectPlan, digest))
+	}
+	if countApplicable(r.plans()) == 0 {
+		if err := f.printUnrepaired(r, adviser.byHand(r.plans())); err != nil {
+			return err
+		}
+		return f.exit(r.unrepaired())
+	}
+	if err := f.approve(ctx, r); err != nil {
+		return err
+	}
+
+	repairs := r.repair(ctx)
+	if f.output.value == "json" {
+		err = report.RepairJSON(r.out, repairs)
+	} else {
+		err = report.RepairText(r.out, repairs, styleFor(r.out), adviser.afterRepair(repairs))
+	}
+	switch {
+	case err != nil:
+		return err
+	case ctx.Err() != nil:
+		return fmt.Errorf("%w; a later repair finishes what this one began", errInterrupted)
+	}
+	return f.exit(repairs)
+}
+
+func planChanged(approved, now string) error {
+	return fmt.Errorf("nothing was written, because the plan has changed since it was approved: its digest is %s, not %s", now, approved)
+}
+
+func countApplicable(plans []plan.Plan) (n int) {
+	for _, p := range plans {
+		n += len(p.Applicable())
+	}
+	return n
+}
+
+func (f *repairFlags) printUnrepaired(r *run, next string) error {
+	if f.output.value == "json" {
+		return report.RepairJSON(r.out, r.unrepaired())
+	}
+	return report.Text(r.out, r.plans(), styleFor(r.out), next)
+}
+
+// approve shows the plan and, without --yes, asks.
+func (f *repairFlags) approve(ctx context.Context, r *run) error {
+	shown := r.plans()
+	if f.output.value == "text" {
+		if err := report.Text(r.out, shown, styleFor(r.out), ""); err != nil {
+			return err
+		}
+	}
+	if f.yes {
+		return nil
+	}
+	// Nobody is asked to approve what went into a file.
+	if f.output.value != "text" || !isTerminal(r.out) {
+		if err := report.Text(r.errOut, shown, styleFor(r.errOut), ""); err != nil {
+			return err
+		}
+	}
+	question := "Make this change?"
+	if n := countApplicable(shown); n > 1 {
+		question = fmt.Sprintf("Make these %d changes?", n)
+	}
+	if !r.ask(ctx, question) {
+		say(r.errOut, "Nothing was written.")
+		return exitCode(1)
+	}
+	// The question may have stood for hours.
+	if err := r.checkAgain(ctx); err != nil {
+		return err
+	}
+	if now := r.plans(); plan.Digest(now) != plan.Digest(shown) {
+		return planChanged(plan.Digest(shown), plan.Digest(now))
+	} else if countApplicable(now) > countApplicable(shown) {
+		return errors.New("nothing was written, because a change that was shown as withheld no longer is; run repair again")
+	}
+	return nil
+}
+
+func (r *run) ask(ctx context.Context, question string) bool {
+	_, _ = fmt.Fprintf(r.errOut, "\n%s [y/N] ", question)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(r.in).ReadString('\n') // The end of input is no answer.
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes"
+	case <-ctx.Done():
+		say(r.errOut, "\n")
+		return false
+	}
+}
+
+func (f *repairFlags) exit(repairs []report.Repair) error {
+	switch {
+	case slices.ContainsFunc(repairs, report.Repair.Failed):
+		return exitCode(2)
+	case f.failOn.value == "writes":
+		return nil
+	}
+	return exitWith(plan.ExitCode(report.RepairPlans(repairs)...))
+}
+
+func (a adviser) afterRepair(repairs []report.Repair) string {
+	after := report.RepairPlans(repairs)
+	switch {
+	case slices.ContainsFunc(repairs, report.Repair.Failed):
+		return "mend what stopped the writes above, then repair again; that is safe."
+	case countApplicable(after) > 0:
+		return a.afterPlan(after)
+	case plan.ExitCode(after...) == 0:
+		return "watch the new nodes join: kubectl get nodeclaims --watch"
+	}
+	return a.byHand(after)
+}

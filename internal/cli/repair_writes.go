@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/engine"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/report"
+)
+
+// accountsAtOnce bounds the repairs of a fleet that run side by side.
+const accountsAtOnce = 8
+
+func (r *run) unrepaired() []report.Repair {
+	var repairs []report.Repair
+	for _, p := range r.plans() {
+		repairs = append(repairs, report.Repair{Plan: p, Writes: []report.RepairWrite{}})
+	}
+	return repairs
+}
+
+// repair takes one account's policies in turn, because its clusters may share roles, and IAM has
+// no way to write a policy on condition that it is unchanged.
+func (r *run) repair(ctx context.Context) []report.Repair {
+	defer r.progress.clear()
+	repairs := r.unrepaired()
+	accounts := map[string][]int{}
+	for i, p := range r.plans() {
+		if len(p.Applicable()) > 0 {
+			account := arn.Account(p.ClusterARN)
+			accounts[account] = append(accounts[account], i)
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(accountsAtOnce)
+	for _, indexes := range accounts {
+		group.Go(func() error {
+			for _, i := range indexes {
+				repairs[i] = repairOf(r.engine.Repair(ctx, r.results[i]))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // Each failure is in its repair.
+
+	// One policy's writes can mend what another of the same cluster reported.
+	if slices.ContainsFunc(r.results, func(one engine.Result) bool { return len(one.Input.Peers) > 0 }) && r.checkAgain(ctx) == nil {
+		for i, p := range r.plans() {
+			repairs[i].Plan = p
+		}
+	}
+	return repairs
+}
+
+func repairOf(outcome engine.Outcome) report.Repair {
+	repair := report.Repair{Plan: outcome.After.Plan, Rechecked: outcome.Rechecked, Advice: outcome.Advice, Writes: []report.RepairWrite{}}
+	absent := map[string]bool{}
+	for _, c := range outcome.Absent {
+		absent[c.Key()] = true
+	}
+	for _, w := range outcome.Writes {
+		repair.Writes = append(repair.Writes, writeOf(w.Change, w.Wrote, w.Err, absent[w.Change.Key()]))
+	}
+	return repair
+}
+
+func writeOf(c plan.Change, wrote bool, err error, absent bool) report.RepairWrite {
+	write := report.RepairWrite{Action: c.Action, Concern: c.Concern, Subject: c.Subject, Summary: c.Summary}
+	switch {
+	case absent && err != nil:
+		write.Result, write.Error = report.RepairFailed, err.Error()
+	case absent:
+		write.Result = report.RepairUnconfirmed
+	case wrote && err == nil:
+		write.Result = report.RepairWritten
+	default:
+		write.Result = report.RepairPresent
+	}
+	return write
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodejoin/nodejoin/internal/engine"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshotfile"
+)
+
+func newSnapshotCommand(g *globals) *cobra.Command {
+	var source sourceFlags
+	cmd := &cobra.Command{
+		Use:   "snapshot",
+		Short: "Print what plan would read, to be planned without credentials",
+		Long: `Snapshot prints the policies and all that plan reads for them, as JSON. From that
+file, "nodejoin plan --snapshot" gives the same report with no credentials.
+
+It holds no credentials, no user data and no unrelated environment values. It
+does hold account ids, role names, IAM policies, aws-auth and the VPC's layout.
+
+Exit codes: 0, all was read. 2, a read failed (the file is still printed, and
+records that), or the call was wrong.`,
+		Example: `  nodejoin snapshot --cluster demo > snapshot.json
+  nodejoin plan --snapshot snapshot.json`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := source.validate(cmd); err != nil {
+				return err
+			}
+			r := newRun(g)
+			if err := source.check(cmd.Context(), r); err != nil {
+				return err
+			}
+			return r.writeSnapshot()
+		},
+	}
+	source.register(cmd, inferringClusterUsage)
+	return cmd
+}
+
+func (r *run) writeSnapshot() error {
+	var entries []snapshotfile.Entry
+	for _, result := range r.results {
+		entries = append(entries, snapshotfile.Entry{
+			Policy: result.Input.Policy, Inferred: r.origin == fromInference,
+			KarpenterVersion: result.Input.KarpenterVersion, Snapshot: result.Snapshot,
+		})
+	}
+	if err := snapshotfile.Write(r.out, entries); err != nil {
+		return err
+	}
+	if r.sayUnread() {
+		return exitCode(2)
+	}
+	return nil
+}
+
+// sayUnread tells of the failed reads behind a result that is not a report, and whether there were any.
+func (r *run) sayUnread() (unread bool) {
+	for _, p := range r.plans() {
+		for _, f := range p.Findings {
+			if f.Severity == plan.Unknown || f.Code == plan.ClusterNotFound {
+				say(r.errOut, "nodejoin: "+describe(f))
+				unread = true
+			}
+		}
+	}
+	return unread
+}
+
+func describe(f plan.Finding) string {
+	text := f.Message
+	for _, line := range f.Evidence {
+		text += "\n  " + line
+	}
+	return text
+}
+
+func (r *run) judgeSnapshot(path string, source *sourceFlags) error {
+	all, err := r.readSnapshot(path)
+	if err != nil {
+		return err
+	}
+	entries, err := pickCluster(all, source.cluster, func(e snapshotfile.Entry) string { return e.Policy.Spec.ClusterName })
+	if err != nil {
+		return err
+	}
+	r.origin = fromSnapshot
+	say(r.errOut, "Planning from a snapshot taken at "+entries[0].Snapshot.TakenAt.UTC().Format(time.RFC3339))
+	for i, entry := range entries {
+		input := engine.Input{Policy: entry.Policy, KarpenterVersion: cmp.Or(source.karpenterVersion, entry.KarpenterVersion)}
+		for j, other := range entries {
+			if i != j && entry.Snapshot.Cluster.Found() && other.Snapshot.Cluster.Value.ARN == entry.Snapshot.Cluster.Value.ARN {
+				input.Peers = append(input.Peers, other.Policy)
+			}
+		}
+		r.results = append(r.results, engine.Judge(input, entry.Snapshot))
+	}
+	return nil
+}
+
+func (r *run) readSnapshot(path string) ([]snapshotfile.Entry, error) {
+	if path == "-" {
+		return snapshotfile.Read(r.in, "standard input")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("--snapshot: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	return snapshotfile.Read(file, path)
+}
