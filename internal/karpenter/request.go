@@ -1,0 +1,122 @@
+package karpenter
+
+import (
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// Site is one release of Karpenter, with its settings, in one cluster.
+type Site struct {
+	Version                             Version
+	Partition, Region, Account, Cluster string
+	Settings                            snapshot.Install
+	// CustomQueue is set when a policy's author, and not Karpenter's, chose the interruption queue.
+	CustomQueue bool
+	// Caller holds the condition keys that describe the controller's role.
+	Caller iampolicy.Context
+}
+
+// Launcher is a node class as one pool launches it. Its names may be iampolicy.AnyName.
+type Launcher struct {
+	Class snapshot.NodeClass
+	Pool  string
+	Spot  bool
+	// Subnets and Groups are those that the class selects. None stands for any.
+	Subnets, Groups []Selected
+}
+
+// Selected is a subnet or a security group.
+type Selected struct {
+	ID, Account string
+	// Tags is nil when they are not known.
+	Tags map[string]string
+}
+
+// Request is one check that IAM makes when Karpenter calls AWS.
+type Request struct {
+	iampolicy.Request
+	// AlsoSeenAs is a second resource, where AWS's reference and its error messages disagree.
+	AlsoSeenAs string
+	Impact     Impact
+	grant      func() Grant
+}
+
+// Impact is what a denial does.
+type Impact struct {
+	// Cannot completes "Karpenter cannot".
+	Cannot string
+	// Blocks is set when nodes cannot be launched or removed. Otherwise Karpenter runs degraded.
+	Blocks bool
+	// Restart is set when Karpenter stops trying until it is restarted.
+	Restart bool
+}
+
+// Requests lists what the controller asks for whichever classes there are.
+func (s Site) Requests() []Request { return scene{Site: s}.requests(controllerCalls) }
+
+// RequestsFor lists what the controller asks for over the life of a class and its nodes, PassRole aside.
+func (s Site) RequestsFor(l Launcher) []Request { return scene{s, l}.requests(classCalls) }
+
+// PassRole is the request that puts a node role into a profile or onto an instance.
+func (s Site) PassRole(roleARN string) Request {
+	services := iampolicy.List{"ec2.amazonaws.com"}
+	if s.Partition == "aws-cn" {
+		services = iampolicy.List{"ec2.amazonaws.com.cn", "ec2.amazonaws.com"}
+	}
+	return s.request("iam:PassRole", noLaunch, target{
+		resource: roleARN,
+		keys:     iampolicy.Context{iampolicy.Is("iam:PassedToService", services[0]), iampolicy.Unknown("aws:ResourceTag/*")},
+		grant: func() Grant {
+			return grantOf("PassNodeRole", iampolicy.Condition{"StringEquals": {"iam:PassedToService": services}}, iampolicy.Escape(roleARN))
+		},
+	})
+}
+
+// Reads reports whether a release acts on a kind of class. Only 0.32 reads both generations.
+func (s Site) Reads(class snapshot.NodeClass) bool {
+	if class.Kind == snapshot.KindEC2NodeClass {
+		return s.Version.AtLeast(0, 32)
+	}
+	return !s.Version.AtLeast(0, 33)
+}
+
+// scene is all that a row of the table depends on.
+type scene struct {
+	Site
+	Launcher
+}
+
+// call is a row of the table.
+type call struct {
+	actions       string // separated by spaces
+	since, before Version
+	when          func(scene) bool // nil for always
+	on            func(scene) []target
+	impact        Impact
+}
+
+// target is a resource that a call is checked against, and the grant that would allow it.
+type target struct {
+	resource, alsoSeenAs string
+	keys                 iampolicy.Context
+	grant                func() Grant
+}
+
+func (s scene) requests(table []call) []Request {
+	var requests []Request
+	for _, row := range table {
+		if !s.since(row.since) || row.before != (Version{}) && s.since(row.before) || row.when != nil && !row.when(s) {
+			continue
+		}
+		for _, t := range row.on(s) {
+			for action := range strings.FieldsSeq(row.actions) {
+				requests = append(requests, s.request(action, row.impact, t))
+			}
+		}
+	}
+	return requests
+}
+
+func (s Site) since(v Version) bool { return s.Version.Compare(v) >= 0 }

@@ -1,0 +1,118 @@
+package karpenter
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
+)
+
+func (s Site) ec2ARN(account, resource string) string {
+	return s.arn("ec2", s.Region, account, resource)
+}
+
+func (s Site) newEC2ARN(kind ec2Kind) string {
+	return s.ec2ARN(s.Account, kind.name+"/"+kind.idPrefix+iampolicy.AnyID)
+}
+
+func region(s scene) []target { return []target{{resource: "*", grant: s.grantDescribe}} }
+
+func creating(kinds ...ec2Kind) func(scene) []target {
+	return func(s scene) (targets []target) {
+		for _, kind := range kinds {
+			if kind != ec2SpotRequest || s.Spot {
+				targets = append(targets, target{
+					resource: s.newEC2ARN(kind), keys: requestTags(s.launchTags(kind)),
+					grant: func() Grant { return s.grantCreate(kind) },
+				})
+			}
+		}
+		return targets
+	}
+}
+
+func tagging(createAction string, kinds ...ec2Kind) func(scene) []target {
+	return func(s scene) (targets []target) {
+		for _, kind := range kinds {
+			if tags := s.launchTags(kind); tags != nil && (kind != ec2SpotRequest || s.Spot) {
+				keys := append(requestTags(tags), iampolicy.Is("ec2:CreateAction", createAction))
+				targets = append(targets, target{resource: s.newEC2ARN(kind), keys: keys, grant: func() Grant { return s.grantTagNew(kind) }})
+			}
+		}
+		return targets
+	}
+}
+
+// poolless is a validation request, whose karpenter.sh/nodepool tag is empty.
+func poolless(on func(scene) []target) func(scene) []target {
+	return func(s scene) []target {
+		s.Pool = ""
+		return on(s)
+	}
+}
+
+func (s scene) existing(kind ec2Kind, tags map[string]string) []target {
+	return []target{{resource: s.newEC2ARN(kind), keys: resourceTags(tags), grant: func() Grant { return s.grantOwn(kind) }}}
+}
+
+func ownTemplate(s scene) []target { return s.existing(ec2Template, s.launchTags(ec2Template)) }
+
+func templateInUse(s scene) []target {
+	if makesTemplates(s) {
+		return ownTemplate(s)
+	}
+	return []target{{resource: s.newEC2ARN(ec2Template), keys: resourceTags(nil), grant: s.grantAnyTemplate}}
+}
+
+func launchedInstance(s scene) []target { return s.existing(ec2Instance, s.launchTags(ec2Instance)) }
+
+func joinedInstance(s scene) []target {
+	tags := s.launchTags(ec2Instance)
+	maps.Copy(tags, s.joinTags())
+	return s.existing(ec2Instance, tags)
+}
+
+func naming(s scene) []target {
+	keys := append(requestTags(s.joinTags()), resourceTags(s.launchTags(ec2Instance))...)
+	return []target{{resource: s.newEC2ARN(ec2Instance), keys: keys, grant: s.grantNaming}}
+}
+
+// input is something that a launch uses and Karpenter did not make.
+func input(prefix string) func(scene) []target {
+	return func(s scene) []target { return s.inputs(prefix, nil) }
+}
+
+func (s scene) inputs(prefix string, selected []Selected) (targets []target) {
+	if len(selected) == 0 {
+		return []target{s.input(s.ec2ARN(s.Account, prefix+iampolicy.AnyID), nil)}
+	}
+	kind, _, _ := strings.Cut(prefix, "/")
+	for _, one := range selected {
+		targets = append(targets, s.input(s.ec2ARN(cmp.Or(one.Account, s.Account), kind+"/"+one.ID), one.Tags))
+	}
+	return targets
+}
+
+func (s scene) input(resource string, tags map[string]string) target {
+	return target{resource: resource, keys: resourceTags(tags), grant: s.grantInputs}
+}
+
+func placementGroup(s scene) []target {
+	return []target{s.input(s.ec2ARN(s.Account, "placement-group/"+iampolicy.AnyName), nil)}
+}
+
+func fleetInputs(s scene) []target {
+	return append(s.inputs("subnet/subnet-", s.Subnets), s.input(s.ec2ARN("", "image/ami-"+iampolicy.AnyID), nil))
+}
+
+// templateInputs are hidden from CreateFleet, which sees only the template.
+func templateInputs(s scene) []target {
+	targets := s.inputs("security-group/sg-", s.Groups)
+	for _, volume := range s.Class.Volumes {
+		if volume.SnapshotID != "" {
+			targets = append(targets, s.input(s.ec2ARN("", "snapshot/"+volume.SnapshotID), nil))
+		}
+	}
+	return targets
+}
