@@ -68,6 +68,8 @@ func (c *condition) holds(context Context) truth {
 	case c.null:
 		absent := strconv.FormatBool(len(got) == 0)
 		return truthOf(slices.ContainsFunc(c.wanted, func(t template) bool { return strings.EqualFold(t.source, absent) }))
+	case len(got) == 0 && c.forAny && c.ifExists:
+		return maybe // AWS documents one as false and the other as true, and not the pair
 	case len(got) == 0:
 		return truthOf(c.ifExists || c.forAll || c.negated && !c.forAny)
 	}
