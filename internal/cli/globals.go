@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 // globals holds the streams and the flags that every command has.
@@ -24,4 +25,11 @@ func (g *globals) register(root *cobra.Command) {
 	flags.StringVar(&g.profile, "profile", "", "`name` of the AWS profile to use")
 	flags.StringVar(&g.region, "region", "", "AWS region `name`, for policies that give none")
 	flags.DurationVar(&g.requestTimeout, "request-timeout", 15*time.Second, "longest wait for one request to AWS or Kubernetes")
+}
+
+// kubeconfigRules are kubectl's, but for those that move old files.
+func (g *globals) kubeconfigRules() *clientcmd.ClientConfigLoadingRules {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = g.kubeconfig, nil
+	return rules
 }

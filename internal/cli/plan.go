@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -66,13 +65,10 @@ func (f *planFlags) run(cmd *cobra.Command, g *globals) error {
 	}
 	r := newRun(g)
 	var err error
-	switch {
-	case !cmd.Flags().Changed("snapshot"):
+	if cmd.Flags().Changed("snapshot") {
+		err = f.source.judge(r, f.snapshot)
+	} else {
 		err = f.source.check(cmd.Context(), r)
-	case f.source.files.given():
-		err = errors.New("--snapshot holds its own policies, so it does not go with -f")
-	default:
-		err = r.judgeSnapshot(f.snapshot, &f.source)
 	}
 	if err != nil {
 		return err

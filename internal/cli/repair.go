@@ -89,7 +89,7 @@ func (f *repairFlags) newRun(cmd *cobra.Command, g *globals) (*run, error) {
 		return nil, errors.New("--timeout must be more than 0")
 	case f.source.files.given() && f.guards.given(cmd):
 		return nil, errors.New("the --allow flags guard the policies in the cluster, and do not go with -f; to narrow this repair, use --only")
-	case !f.yes && slices.Contains(f.source.files.paths, "-"):
+	case !f.yes && f.source.files.readsStdin():
 		return nil, errors.New("repair cannot ask while it reads files from standard input; add --yes")
 	case !f.yes && !isTerminal(g.in):
 		return nil, errors.New("repair cannot ask without a terminal; add --yes, or see the changes with `nodejoin plan`")

@@ -65,5 +65,7 @@ Exit codes: 0, nothing to change and no error. 1, a pending change or an error.
 		newSnapshotCommand(g),
 		newVersionCommand(g),
 	)
+	addCompletion(root, g)
+	wrapHelp(root)
 	return root
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nodejoin/nodejoin/internal/cloud"
@@ -63,6 +64,11 @@ func (r *run) check(ctx context.Context, inputs []engine.Input) error {
 	defer r.progress.clear()
 	if err := r.startEngine(ctx); err != nil {
 		return err
+	}
+	if len(inputs) == 1 {
+		r.progress.show("Checking the cluster " + inputs[0].Policy.Spec.ClusterName)
+	} else {
+		r.progress.show(fmt.Sprintf("Checking %d policies", len(inputs)))
 	}
 	r.results = r.engine.CheckAll(ctx, inputs)
 	if ctx.Err() != nil {

@@ -1,14 +1,8 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"os"
-	"time"
-
 	"github.com/spf13/cobra"
 
-	"github.com/nodejoin/nodejoin/internal/engine"
 	"github.com/nodejoin/nodejoin/internal/plan"
 	"github.com/nodejoin/nodejoin/internal/snapshotfile"
 )
@@ -48,8 +42,7 @@ func (r *run) writeSnapshot() error {
 	var entries []snapshotfile.Entry
 	for _, result := range r.results {
 		entries = append(entries, snapshotfile.Entry{
-			Policy: result.Input.Policy, Inferred: r.origin == fromInference,
-			KarpenterVersion: result.Input.KarpenterVersion, Snapshot: result.Snapshot,
+			Policy: result.Input.Policy, KarpenterVersion: result.Input.KarpenterVersion, Snapshot: result.Snapshot,
 		})
 	}
 	if err := snapshotfile.Write(r.out, entries); err != nil {
@@ -80,39 +73,4 @@ func describe(f plan.Finding) string {
 		text += "\n  " + line
 	}
 	return text
-}
-
-func (r *run) judgeSnapshot(path string, source *sourceFlags) error {
-	all, err := r.readSnapshot(path)
-	if err != nil {
-		return err
-	}
-	entries, err := pickCluster(all, source.cluster, func(e snapshotfile.Entry) string { return e.Policy.Spec.ClusterName })
-	if err != nil {
-		return err
-	}
-	r.origin = fromSnapshot
-	say(r.errOut, "Planning from a snapshot taken at "+entries[0].Snapshot.TakenAt.UTC().Format(time.RFC3339))
-	for i, entry := range entries {
-		input := engine.Input{Policy: entry.Policy, KarpenterVersion: cmp.Or(source.karpenterVersion, entry.KarpenterVersion)}
-		for j, other := range entries {
-			if i != j && entry.Snapshot.Cluster.Found() && other.Snapshot.Cluster.Value.ARN == entry.Snapshot.Cluster.Value.ARN {
-				input.Peers = append(input.Peers, other.Policy)
-			}
-		}
-		r.results = append(r.results, engine.Judge(input, entry.Snapshot))
-	}
-	return nil
-}
-
-func (r *run) readSnapshot(path string) ([]snapshotfile.Entry, error) {
-	if path == "-" {
-		return snapshotfile.Read(r.in, "standard input")
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("--snapshot: %w", err)
-	}
-	defer func() { _ = file.Close() }()
-	return snapshotfile.Read(file, path)
 }

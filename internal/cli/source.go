@@ -36,6 +36,8 @@ func (f *sourceFlags) register(cmd *cobra.Command, clusterUsage string) {
 	f.files.register(cmd)
 	cmd.Flags().StringVar(&f.cluster, "cluster", "", clusterUsage)
 	cmd.Flags().StringVar(&f.karpenterVersion, "karpenter-version", "", "a Karpenter `version` that must work too, as before an upgrade")
+	completeWith[string](cmd, "cluster")
+	completeWith(cmd, "karpenter-version", karpenter.Newest.String())
 }
 
 const inferringClusterUsage = "`name` of an EKS cluster to infer a policy for, or to pick from the files' policies"
@@ -78,18 +80,31 @@ func (f *sourceFlags) inputs(ctx context.Context, r *run) ([]engine.Input, error
 	if err != nil {
 		return nil, err
 	}
-	for _, note := range set.Notes {
-		say(r.errOut, note)
-	}
 	switch {
 	case len(set.Policies) > 0:
 		return f.fileInputs(set)
-	case f.cluster == "":
+	case f.cluster == "" && (r.repairing || !hasStandIns(set)):
 		return nil, f.files.noPolicy()
+	case f.cluster == "":
+		return f.clusterInputsWith(ctx, r, set.StandIns)
 	case r.repairing:
 		return nil, fmt.Errorf("repair mends only what a policy declares; run `nodejoin init --cluster %s > policy.yaml`, read it, then `nodejoin repair -f policy.yaml`", shellWord(f.cluster))
 	}
 	return r.inferredInputs(ctx, f.cluster, set.StandIns)
+}
+
+func hasStandIns(set manifest.Set) bool { return len(set.StandIns.Classes)+len(set.StandIns.Pools) > 0 }
+
+// clusterInputsWith serves a pull request that edits a class, while the policy is kept elsewhere.
+func (f *sourceFlags) clusterInputsWith(ctx context.Context, r *run, standIns karpenter.Objects) ([]engine.Input, error) {
+	inputs, err := r.clusterInputs(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("the files hold node classes or pools but no NodeJoinPolicy, and %w", err)
+	}
+	for i := range inputs {
+		inputs[i].Overlay = standIns
+	}
+	return inputs, nil
 }
 
 func (f *sourceFlags) fileInputs(set manifest.Set) ([]engine.Input, error) {

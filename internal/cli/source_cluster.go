@@ -48,19 +48,17 @@ func (r *run) clusterInputs(ctx context.Context) ([]engine.Input, error) {
 	case apierrors.IsNotFound(err), err == nil && len(inputs) == 0:
 		return nil, errNoPolicies
 	case err != nil:
-		return nil, fmt.Errorf("reading the cluster's policies: %w\nWithout them, %s", err, otherSources)
+		return nil, fmt.Errorf("the cluster's policies could not be read: %w\nWithout them, %s", err, otherSources)
 	}
 	return inputs, nil
 }
 
 func (r *run) connectHome() error {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = r.kubeconfig, nil
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: r.context}).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(r.kubeconfigRules(), &clientcmd.ConfigOverrides{CurrentContext: r.context}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return errors.New("there is no kubeconfig to read policies with; " + otherSources)
 	} else if err != nil {
-		return fmt.Errorf("reading the kubeconfig: %w", err)
+		return fmt.Errorf("the kubeconfig cannot be used: %w", err)
 	}
 	config.Timeout = r.requestTimeout
 	r.home, err = kube.New(config)

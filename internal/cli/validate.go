@@ -30,9 +30,6 @@ Exit codes: 0, all are valid. 2, one is not, or there is none.`,
 			if len(set.Policies) == 0 {
 				return files.noPolicy()
 			}
-			for _, note := range set.Notes {
-				say(g.errOut, note)
-			}
 			for _, p := range set.Policies {
 				say(g.out, fmt.Sprintf("%s: the policy %s for the cluster %s is valid", p.File, p.Name, p.Spec.ClusterName))
 			}

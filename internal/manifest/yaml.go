@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -34,8 +35,8 @@ func holdsObjects(documents []*yaml.Node) bool {
 	})
 }
 
-// checkYAML refuses two things that the builder lets pass: a key given twice, of which it would keep
-// only the last, and aliases that grow a small file past the limit.
+// checkYAML refuses what the builder lets pass: a key given twice, of which it would keep only the
+// last; a garbled value, which could end up in a tag; and aliases that grow a file past the limit.
 func checkYAML(documents []*yaml.Node) error {
 	sizes := map[*yaml.Node]int{}
 	if expandedSize(&yaml.Node{Content: documents}, sizes) > MaxFileSize {
@@ -43,7 +44,7 @@ func checkYAML(documents []*yaml.Node) error {
 	}
 	for _, document := range documents {
 		if mentionsOurs(document) {
-			if err := checkKeys(document); err != nil {
+			if err := checkNode(document); err != nil {
 				return err
 			}
 		}
@@ -69,7 +70,10 @@ func mentionsOurs(n *yaml.Node) bool {
 	return ours.MatchString(n.Value) || slices.ContainsFunc(n.Content, mentionsOurs)
 }
 
-func checkKeys(n *yaml.Node) error {
+func checkNode(n *yaml.Node) error {
+	if strings.ContainsRune(n.Value, utf8.RuneError) {
+		return fmt.Errorf("line %d: a value is not UTF-8; save the file as UTF-8", n.Line)
+	}
 	if n.Kind == yaml.MappingNode {
 		lines := map[string]int{}
 		for pair := range slices.Chunk(n.Content, 2) {
@@ -81,7 +85,7 @@ func checkKeys(n *yaml.Node) error {
 		}
 	}
 	for _, child := range n.Content {
-		if err := checkKeys(child); err != nil {
+		if err := checkNode(child); err != nil {
 			return err
 		}
 	}

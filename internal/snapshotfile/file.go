@@ -22,12 +22,13 @@ const kind = "Snapshot"
 // Entry is one policy and what was read for it.
 type Entry struct {
 	Policy *v1alpha1.NodeJoinPolicy `json:"policy"`
-	// Inferred is set when nobody wrote the policy, as with --cluster.
-	Inferred bool `json:"inferred,omitempty"`
 	// KarpenterVersion is the value of --karpenter-version.
 	KarpenterVersion string             `json:"karpenterVersion,omitempty"`
 	Snapshot         *snapshot.Snapshot `json:"snapshot"`
 }
+
+// ClusterARN is empty if the cluster could not be read.
+func (e Entry) ClusterARN() string { return e.Snapshot.Cluster.Value.ARN }
 
 type header struct {
 	APIVersion string `json:"apiVersion"`

@@ -20,6 +20,8 @@ const (
 	maxSubnets = 10_000
 	maxGroups  = 20_000
 	maxTerms   = 20_000
+	// maxPeers counts one cluster's policies, each of which is compared with the others.
+	maxPeers = 100
 )
 
 // checkLists runs before anything is decoded. The text is valid JSON.
@@ -65,6 +67,17 @@ func checkCounts(s *snapshot.Snapshot) error {
 	} {
 		if count.n > count.limit {
 			return fmt.Errorf("it holds %d %s, more than the limit of %d", count.n, count.what, count.limit)
+		}
+	}
+	return nil
+}
+
+func checkPeers(entries []Entry) error {
+	policies := map[string]int{}
+	for _, entry := range entries {
+		cluster := entry.ClusterARN()
+		if policies[cluster]++; cluster != "" && policies[cluster] > maxPeers {
+			return fmt.Errorf("it holds more policies for one cluster than the limit of %d", maxPeers)
 		}
 	}
 	return nil

@@ -53,7 +53,7 @@ func decode(text []byte) ([]Entry, error) {
 			return nil, fmt.Errorf("policies[%d]: %w", i, err)
 		}
 	}
-	return entries, nil
+	return entries, checkPeers(entries)
 }
 
 func decodeEntry(raw []byte) (Entry, error) {
