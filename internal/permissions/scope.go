@@ -74,7 +74,9 @@ func ForPolicy(spec v1alpha1.NodeJoinPolicySpec, fallback Place, roleGlobs, tagK
 		s.controllers = []string{arn.Name(c.Role)}
 	}
 	if d := spec.Discovery; d != nil {
-		s.declareTags(*d, func(key string) bool { return passes(plan.Discovery, plan.CreateTags{Tags: map[string]string{key: ""}}) })
+		s.declareTags(*d, func(key string) bool {
+			return passes(plan.Discovery, plan.CreateTags{Tags: map[string]string{key: ""}})
+		})
 	}
 	return s
 }
