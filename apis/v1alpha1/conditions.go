@@ -1,7 +1,5 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 // The conditions of kstatus. Reconciling and Stalled are present only while they are true.
 const (
 	ConditionReady       = "Ready"
@@ -40,11 +38,3 @@ const (
 	// ReasonRetryPending is on Reconciling while the operator waits to try again.
 	ReasonRetryPending = "RetryPending"
 )
-
-// GetConditions returns the status's conditions.
-func (p *NodeJoinPolicy) GetConditions() []metav1.Condition { return p.Status.Conditions }
-
-// SetConditions replaces the status's conditions.
-func (p *NodeJoinPolicy) SetConditions(conditions []metav1.Condition) {
-	p.Status.Conditions = conditions
-}

@@ -63,6 +63,7 @@ Exit codes: 0, nothing to change and no error. 1, a pending change or an error.
 		newRepairCommand(g),
 		newValidateCommand(g),
 		newSnapshotCommand(g),
+		newOperatorCommand(g),
 		newVersionCommand(g),
 	)
 	addCompletion(root, g)
