@@ -123,12 +123,7 @@ func (s *statement) meaning() string {
 		parts = append(parts, kinds...)
 	}
 	for _, c := range s.conditions {
-		wanted := make([]string, len(c.wanted))
-		for i, t := range c.wanted {
-			wanted[i] = fmt.Sprint(t.parts)
-		}
-		slices.Sort(wanted)
-		parts = append(parts, fmt.Sprintf("condition %q %q %s", c.spelling, strings.ToLower(c.key), slices.Compact(wanted)))
+		parts = append(parts, c.meaning())
 	}
 	slices.Sort(parts)
 	return strings.Join(slices.Compact(parts), "\n")

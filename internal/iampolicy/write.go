@@ -2,6 +2,7 @@ package iampolicy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 	"unicode"
@@ -53,6 +54,15 @@ func Render(statements ...Statement) string {
 	}
 	text, _ := encode(document) // strings and maps of them always encode
 	return string(text)
+}
+
+// Indent writes a statement for people to read, with each member on a line.
+func (s Statement) Indent() string {
+	s.Effect = cmp.Or(s.Effect, policy.EffectAllow)
+	text, _ := encode(s)
+	var out bytes.Buffer
+	_ = json.Indent(&out, text, "", "  ") // encode gives valid JSON
+	return out.String()
 }
 
 var escaper = strings.NewReplacer("$", "${$}", "*", "${*}", "?", "${?}")

@@ -1,7 +1,6 @@
 package karpenter
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,7 +11,7 @@ import (
 // Grant is a statement that allows some of Karpenter's requests, for one cluster.
 type Grant struct {
 	iampolicy.Statement
-	// Custom is set when the author of a policy or a class chose what it reaches.
+	// Custom is set when the author of a policy or a class chose what it reaches, or it cannot be confined to the cluster.
 	Custom bool
 }
 
@@ -52,25 +51,4 @@ func Combine(grants []Grant) []iampolicy.Statement {
 		}
 	}
 	return statements
-}
-
-const maxPolicyName = 128
-
-// InlinePolicyName names the inline policy that holds nodejoin's grants.
-func InlinePolicyName(cluster, region string) string {
-	return shortened("nodejoin-"+cluster+"-"+region, maxPolicyName)
-}
-
-// ManagedPolicyPrefix, with a number from 1 after it, names the managed policies that take what
-// does not fit inline. It holds the role's name, because theirs are unique in the account.
-func ManagedPolicyPrefix(cluster, region, roleName string) string {
-	return shortened("nodejoin-"+cluster+"-"+region+"-"+roleName, maxPolicyName-len("-99")) + "-"
-}
-
-func shortened(name string, limit int) string {
-	if len(name) <= limit {
-		return name
-	}
-	hash := fmt.Sprintf("-%.4x", sha256.Sum256([]byte(name)))
-	return name[:limit-len(hash)] + hash
 }

@@ -55,7 +55,10 @@ func (s scene) grantTagNew(kind ec2Kind) Grant {
 
 func (s scene) grantOwn(kind ec2Kind) Grant {
 	sid := map[ec2Kind]string{ec2Instance: "OwnInstances", ec2Template: "OwnTemplates"}[kind]
-	return grantOf(sid, s.ownership(kind, onResource), s.everyEC2(kind))
+	grant := grantOf(sid, s.ownership(kind, onResource), s.everyEC2(kind))
+	// Before 0.14 no tag says which cluster a template is for, and a policy's author can declare such a version.
+	grant.Custom = grant.Condition["StringEquals"] == nil
+	return grant
 }
 
 // grantNaming includes the key that 1.0 adds to instances from before it.

@@ -18,22 +18,6 @@ type Site struct {
 	Caller iampolicy.Context
 }
 
-// Launcher is a node class as one pool launches it. Its names may be iampolicy.AnyName.
-type Launcher struct {
-	Class snapshot.NodeClass
-	Pool  string
-	Spot  bool
-	// Subnets and Groups are those that the class selects. None stands for any.
-	Subnets, Groups []Selected
-}
-
-// Selected is a subnet or a security group.
-type Selected struct {
-	ID, Account string
-	// Tags is nil when they are not known.
-	Tags map[string]string
-}
-
 // Request is one check that IAM makes when Karpenter calls AWS.
 type Request struct {
 	iampolicy.Request
@@ -51,13 +35,33 @@ type Impact struct {
 	Blocks bool
 	// Restart is set when Karpenter stops trying until it is restarted.
 	Restart bool
+	// Validated is set when the class then fails a validation whose result Karpenter keeps.
+	Validated bool
 }
 
 // Requests lists what the controller asks for whichever classes there are.
 func (s Site) Requests() []Request { return scene{Site: s}.requests(controllerCalls) }
 
-// RequestsFor lists what the controller asks for over the life of a class and its nodes, PassRole aside.
-func (s Site) RequestsFor(l Launcher) []Request { return scene{s, l}.requests(classCalls) }
+// RequestsFor lists what the controller asks for over the life of a class and its nodes, but for
+// what classes share: their subnets, groups, role and keys.
+func (s Site) RequestsFor(l Launcher) []Request {
+	return scene{Site: s, Launcher: l}.requests(classCalls)
+}
+
+// UseSubnet lists what a launch into a subnet asks for.
+func (s Site) UseSubnet(subnet Selected) []Request {
+	return scene{Site: s, selected: subnet}.requests(subnetCalls)
+}
+
+// UseGroup lists what a launch with a security group asks for.
+func (s Site) UseGroup(group Selected) []Request {
+	return scene{Site: s, selected: group}.requests(groupCalls)
+}
+
+// UseKey lists what EBS asks of KMS, in the controller's name, for a volume under the key.
+func (s Site) UseKey(keyARN string) []Request {
+	return scene{Site: s, selected: Selected{ID: keyARN}}.requests(keyCalls)
+}
 
 // PassRole is the request that puts a node role into a profile or onto an instance.
 func (s Site) PassRole(roleARN string) Request {
@@ -74,6 +78,12 @@ func (s Site) PassRole(roleARN string) Request {
 	})
 }
 
+// NeedsRestart reports whether this release goes on failing after the request is allowed.
+// From 1.7 an annotation on the class ends a kept validation.
+func (s Site) NeedsRestart(r Request) bool {
+	return r.Impact.Restart || r.Impact.Validated && !s.Version.AtLeast(1, 7)
+}
+
 // Reads reports whether a release acts on a kind of class. Only 0.32 reads both generations.
 func (s Site) Reads(class snapshot.NodeClass) bool {
 	if class.Kind == snapshot.KindEC2NodeClass {
@@ -86,6 +96,7 @@ func (s Site) Reads(class snapshot.NodeClass) bool {
 type scene struct {
 	Site
 	Launcher
+	selected Selected
 }
 
 // call is a row of the table.

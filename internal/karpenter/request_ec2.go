@@ -3,7 +3,6 @@ package karpenter
 import (
 	"cmp"
 	"maps"
-	"strings"
 
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 )
@@ -79,39 +78,36 @@ func naming(s scene) []target {
 }
 
 // input is something that a launch uses and Karpenter did not make.
-func input(prefix string) func(scene) []target {
-	return func(s scene) []target { return s.inputs(prefix, nil) }
+func (s scene) input(account, resource string, tags map[string]string) target {
+	return target{resource: s.ec2ARN(account, resource), keys: resourceTags(tags), grant: s.grantInputs}
 }
 
-func (s scene) inputs(prefix string, selected []Selected) (targets []target) {
-	if len(selected) == 0 {
-		return []target{s.input(s.ec2ARN(s.Account, prefix+iampolicy.AnyID), nil)}
+func selected(kind, idPrefix string) func(scene) []target {
+	return func(s scene) []target {
+		one := s.selected
+		account := cmp.Or(one.Account, s.Account)
+		t := s.input(account, kind+"/"+cmp.Or(one.ID, idPrefix+iampolicy.AnyID), one.Tags)
+		if one.VPC != "" && account == s.Account {
+			t.keys = append(t.keys, iampolicy.Is("ec2:Vpc", s.ec2ARN(account, "vpc/"+one.VPC)))
+		}
+		return []target{t}
 	}
-	kind, _, _ := strings.Cut(prefix, "/")
-	for _, one := range selected {
-		targets = append(targets, s.input(s.ec2ARN(cmp.Or(one.Account, s.Account), kind+"/"+one.ID), one.Tags))
-	}
-	return targets
 }
 
-func (s scene) input(resource string, tags map[string]string) target {
-	return target{resource: resource, keys: resourceTags(tags), grant: s.grantInputs}
+func image(s scene) []target { return []target{s.input("", "image/ami-"+iampolicy.AnyID, nil)} }
+
+func reservation(s scene) []target {
+	return []target{s.input(s.Account, "capacity-reservation/cr-"+iampolicy.AnyID, nil)}
 }
 
 func placementGroup(s scene) []target {
-	return []target{s.input(s.ec2ARN(s.Account, "placement-group/"+iampolicy.AnyName), nil)}
+	return []target{s.input(s.Account, "placement-group/"+iampolicy.AnyName, nil)}
 }
 
-func fleetInputs(s scene) []target {
-	return append(s.inputs("subnet/subnet-", s.Subnets), s.input(s.ec2ARN("", "image/ami-"+iampolicy.AnyID), nil))
-}
-
-// templateInputs are hidden from CreateFleet, which sees only the template.
-func templateInputs(s scene) []target {
-	targets := s.inputs("security-group/sg-", s.Groups)
+func snapshots(s scene) (targets []target) {
 	for _, volume := range s.Class.Volumes {
 		if volume.SnapshotID != "" {
-			targets = append(targets, s.input(s.ec2ARN("", "snapshot/"+volume.SnapshotID), nil))
+			targets = append(targets, s.input("", "snapshot/"+volume.SnapshotID, nil))
 		}
 	}
 	return targets

@@ -1,14 +1,14 @@
 package karpenter
 
-// These two tables are every call that Karpenter makes, as read from its source at each release.
+// These tables are every call that Karpenter makes, as read from its source at each release.
 // For a new release, add its rows and raise Newest.
 
 var (
-	noStart     = Impact{Cannot: "start", Blocks: true}
+	noStart     = Impact{Cannot: "start", Blocks: true, Restart: true}
 	noLaunch    = Impact{Cannot: "launch nodes", Blocks: true}
 	noTerminate = Impact{Cannot: "remove nodes", Blocks: true}
 	noProfiles  = Impact{Cannot: "make instance profiles", Blocks: true}
-	noValidate  = Impact{Cannot: "validate node classes", Blocks: true}
+	noValidate  = Impact{Cannot: "validate node classes", Blocks: true, Validated: true}
 	noInterrupt = Impact{Cannot: "read its interruption queue", Blocks: true}
 
 	noReap    = Impact{Cannot: "remove instances that never join"}
@@ -17,6 +17,7 @@ var (
 	noName    = Impact{Cannot: "name instances"}
 	noPrice   = Impact{Cannot: "update prices"}
 	noHealth  = Impact{Cannot: "check instance health", Restart: true}
+	noCopy    = Impact{Cannot: "use every kind of encrypted volume"}
 	noReboot  = Impact{Cannot: "reboot unhealthy nodes"}
 )
 
@@ -48,8 +49,8 @@ var classCalls = []call{
 	{actions: "ec2:RunInstances", on: creating(ec2Instance, ec2Volume, ec2Interface, ec2SpotRequest), impact: noLaunch},
 	{actions: "ec2:CreateTags", on: tagging("RunInstances", ec2Instance, ec2Volume, ec2Interface, ec2SpotRequest), impact: noLaunch},
 	{actions: "ec2:CreateFleet ec2:RunInstances", on: templateInUse, impact: noLaunch},
-	{actions: "ec2:CreateFleet ec2:RunInstances", on: fleetInputs, impact: noLaunch},
-	{actions: "ec2:RunInstances", on: templateInputs, impact: noLaunch},
+	{actions: "ec2:CreateFleet ec2:RunInstances", on: image, impact: noLaunch},
+	{actions: "ec2:RunInstances", on: snapshots, impact: noLaunch},
 	{actions: "ec2:TerminateInstances", on: joinedInstance, impact: noTerminate},
 	{actions: "ec2:TerminateInstances", when: usesNodePools, on: launchedInstance, impact: noReap},
 	{actions: "ec2:DeleteLaunchTemplate", since: from(0, 7, 0), when: makesTemplates, on: ownTemplate, impact: noTidy},
@@ -73,8 +74,19 @@ var classCalls = []call{
 	{actions: "ec2:DeleteLaunchTemplate", since: from(1, 3, 0), when: validatesWithTemplate, on: poolless(ownTemplate), impact: noTidy},
 
 	{actions: "ec2:DescribeCapacityReservations", since: from(1, 3, 0), when: reserves, on: region, impact: noLaunch},
-	{actions: "ec2:CreateFleet ec2:RunInstances", since: from(1, 3, 0), when: reserves, on: input("capacity-reservation/cr-"), impact: noLaunch},
+	{actions: "ec2:CreateFleet ec2:RunInstances", since: from(1, 3, 0), when: reserves, on: reservation, impact: noLaunch},
 	{actions: "ec2:DescribePlacementGroups", since: from(1, 11, 0), when: places, on: region, impact: noLaunch},
 	{actions: "ec2:CreateFleet ec2:RunInstances", since: from(1, 11, 0), when: places, on: placementGroup, impact: noLaunch},
 	{actions: "ec2:RebootInstances", since: from(1, 15, 0), when: reboots, on: joinedInstance, impact: noReboot},
+}
+
+var subnetCalls = []call{{actions: "ec2:CreateFleet ec2:RunInstances", on: selected("subnet", "subnet-"), impact: noLaunch}}
+
+// Groups and snapshots are hidden from CreateFleet, which sees only the template.
+var groupCalls = []call{{actions: "ec2:RunInstances", on: selected("security-group", "sg-"), impact: noLaunch}}
+
+var keyCalls = []call{
+	{actions: "kms:CreateGrant", on: keyGrant, impact: noLaunch},
+	{actions: "kms:GenerateDataKeyWithoutPlaintext", on: keyUse, impact: noLaunch},
+	{actions: "kms:Decrypt kms:DescribeKey kms:ReEncryptFrom kms:ReEncryptTo", on: keyUse, impact: noCopy},
 }
