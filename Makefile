@@ -43,6 +43,7 @@ e2e: tools build ## Let Karpenter's real controller judge the repairs (KARPENTER
 
 bench: tools build ## Measure AWS calls, time and memory
 	$(GO_TEST) -v -bench . -benchmem ./test/bench
+	$(GO_TEST) -run '^$$' -bench . ./test/operator
 
 faults: tools build ## Run 200 seeded schedules of faults
 	NODEJOIN_SCHEDULES=200 $(GO_TEST) ./test/faults

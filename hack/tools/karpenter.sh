@@ -8,14 +8,16 @@ toolchain=$2
 dir=$PWD/.tools/karpenter/$version
 [ ! -x "$dir/controller" ] || [ ! -d "$dir/crds" ] || exit 0
 
-mkdir -p "$dir"
 cd / # outside this project's module
-needed=go$(go list -m -f '{{.GoVersion}}' "$module@v$version")
+export GOTOOLCHAIN=local
+# `go list` leaves out a Go version that is newer than its own, so ask the file.
+gomod=$(go list -m -f '{{.GoMod}}' "$module@v$version")
+needed=$(sed -n 's/^go /go/p' "$gomod")
 installed=$(go env GOVERSION)
-[ "$(printf '%s\n' "$needed" "$installed" | sort -V | tail -n 1)" != "$installed" ] || toolchain=local
-if [ ! -x "$dir/controller" ]; then
-	echo "Building Karpenter $version, which takes some minutes"
-	GOTOOLCHAIN=$toolchain GOBIN=$dir go install "$module/cmd/controller@v$version"
-fi
+[ "$(printf '%s\n' "$needed" "$installed" | sort -V | tail -n 1)" = "$installed" ] || GOTOOLCHAIN=$toolchain
+
+echo "Building Karpenter $version, which takes some minutes"
+# Inlining and debug information cost build time, and a test needs neither.
+GOBIN=$dir go install -gcflags 'all=-l -dwarf=false' -ldflags '-s -w' "$module/cmd/controller@v$version"
 mkdir -p "$dir/crds"
 cp -f "$(go env GOMODCACHE)/$module@v$version"/pkg/apis/crds/*.yaml "$dir/crds"

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/nodejoin/nodejoin/test/oracle"
@@ -60,6 +61,16 @@ func (c *Cloud) authorizeAndAnswer(call *Call) Reply {
 		return denial(call, checks[i])
 	}
 	return c.answer(call)
+}
+
+// Allows asks the outside evaluator whether the role's policies, as they stand, allow one request.
+func (c *Cluster) Allows(roleARN, action, resource string) bool {
+	c.t.Helper()
+	call := &Call{Account: c.Account, Region: c.Region, caller: &identity{role: roleARN, partition: c.Partition}}
+	call.Service, call.Action, _ = strings.Cut(action, ":")
+	question := oracle.Question{Principal: roleARN, Action: action, Resource: resource, Context: withCaller(call, Check{})}
+	question.Policies, question.Boundary = c.Cloud.policiesOf(call)
+	return Must(allows(question))(c.t)
 }
 
 var verdicts sync.Map

@@ -110,6 +110,12 @@ func (c *Cloud) dispatch(call *Call) Reply {
 		return c.answerEC2(call)
 	case "sts":
 		return c.answerSTS(call)
+	case "sqs":
+		return c.answerSQS(call)
+	case "ssm":
+		return c.answerSSM(call)
+	case "pricing":
+		return priceList()
 	}
 	return c.forward(call)
 }

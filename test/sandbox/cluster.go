@@ -67,7 +67,8 @@ type Cluster struct {
 	AccessKey, Kubeconfig string
 	ExtraEnv              []string
 
-	t T
+	t      T
+	grants grants
 }
 
 // New builds a sound cluster for one test. It takes at most one Options.

@@ -2,9 +2,13 @@ package sandbox
 
 import (
 	"cmp"
+	"encoding/base64"
 	"net/http"
 	"net/url"
 	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 )
 
 // launchTemplate keeps the request that made a template, since moto's fleets drop much of it.
@@ -59,4 +63,11 @@ func (c *Cloud) createFleet(call *Call) Reply {
 		c.lookUp(call, "ec2", "AssociateIamInstanceProfile", "InstanceId", instance.Text, "IamInstanceProfile.Name", name)
 	}
 	return reply
+}
+
+// UserData returns what an instance was launched with, decoded.
+func (c *Cluster) UserData(instanceID string) string {
+	c.t.Helper()
+	attribute := Must(c.EC2.DescribeInstanceAttribute(c.t.Context(), &ec2.DescribeInstanceAttributeInput{InstanceId: &instanceID, Attribute: "userData"}))(c.t)
+	return string(Must(base64.StdEncoding.DecodeString(aws.ToString(attribute.UserData.Value)))(c.t))
 }

@@ -4,6 +4,7 @@ import logging
 import re
 import threading
 
+from moto.ec2.models import instance_types
 from moto.iam import models as iam
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
@@ -16,6 +17,14 @@ WANTED = re.compile(
 policies = json.loads(iam.aws_managed_policies_data)
 iam.aws_managed_policies_data = json.dumps({name: p for name, p in policies.items() if WANTED.match(name)})
 iam.SERVICE_NAME_CONVERSION["spot"] = "EC2Spot"
+
+# Karpenter lists every instance type and offering as it starts, which would hold up all other calls for seconds.
+KEPT = {"m5.large", "m5.xlarge", "m6g.large"}
+for name in instance_types.INSTANCE_TYPES.keys() - KEPT:
+    del instance_types.INSTANCE_TYPES[name]
+for regions in instance_types.INSTANCE_TYPE_OFFERINGS.values():
+    for offerings in regions.values():
+        offerings[:] = [offering for offering in offerings if offering["InstanceType"] in KEPT]
 
 dispatcher = DomainDispatcherApplication(create_backend_app)
 one_at_a_time = threading.Lock()

@@ -11,16 +11,6 @@ import (
 // NodePolicies are the AWS-managed policies of the node role.
 var NodePolicies = []string{"AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly"}
 
-// controllerPolicy is wide on purpose: it works for every release, as a hand-written one might.
-const controllerPolicy = `{"Version": "2012-10-17", "Statement": [
-  {"Sid": "Look", "Effect": "Allow", "Resource": "*", "Action": [
-    "ec2:Describe*", "eks:DescribeCluster", "pricing:GetProducts", "ssm:GetParameter", "arc-zonal-shift:GetManagedResource"]},
-  {"Sid": "Nodes", "Effect": "Allow", "Resource": "*", "Action": [
-    "ec2:CreateFleet", "ec2:RunInstances", "ec2:CreateTags", "ec2:*LaunchTemplate", "ec2:TerminateInstances", "ec2:RebootInstances"]},
-  {"Sid": "Profiles", "Effect": "Allow", "Resource": "*", "Action": "iam:*InstanceProfile*"},
-  {"Sid": "Queue", "Effect": "Allow", "Resource": "*", "Action": ["sqs:GetQueue*", "sqs:ReceiveMessage", "sqs:DeleteMessage"]},
-  {"Sid": "Pass", "Effect": "Allow", "Resource": %q, "Action": "iam:PassRole"}]}`
-
 func (c *Cluster) buildRoles() {
 	t, ctx := c.t, c.t.Context()
 	t.Helper()
@@ -35,7 +25,8 @@ func (c *Cluster) buildRoles() {
 			Url: &c.Kube.Issuer, ClientIDList: []string{"sts.amazonaws.com"}, ThumbprintList: []string{strings.Repeat("a", 40)},
 		}))(t)
 	}
-	c.ControllerPolicyARN = c.CreatePolicy("KarpenterControllerPolicy-"+c.Name, fmt.Sprintf(controllerPolicy, c.RoleARN(c.NodeRole)))
+	c.grants = soundGrants(c.RoleARN(c.NodeRole))
+	c.ControllerPolicyARN = c.CreatePolicy("KarpenterControllerPolicy-"+c.Name, c.grants.document())
 	c.CreateRole(c.ControllerRole, c.IRSATrust(c.KarpenterNamespace, "karpenter"), c.ControllerPolicyARN)
 }
 
