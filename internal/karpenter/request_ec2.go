@@ -94,7 +94,7 @@ func selected(kind, idPrefix string) func(scene) []target {
 	}
 }
 
-func image(s scene) []target { return []target{s.input("", "image/ami-"+iampolicy.AnyID, nil)} }
+func anyImage(s scene) []target { return []target{s.input("", "image/ami-"+iampolicy.AnyID, nil)} }
 
 func reservation(s scene) []target {
 	return []target{s.input(s.Account, "capacity-reservation/cr-"+iampolicy.AnyID, nil)}

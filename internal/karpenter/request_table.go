@@ -49,7 +49,7 @@ var classCalls = []call{
 	{actions: "ec2:RunInstances", on: creating(ec2Instance, ec2Volume, ec2Interface, ec2SpotRequest), impact: noLaunch},
 	{actions: "ec2:CreateTags", on: tagging("RunInstances", ec2Instance, ec2Volume, ec2Interface, ec2SpotRequest), impact: noLaunch},
 	{actions: "ec2:CreateFleet ec2:RunInstances", on: templateInUse, impact: noLaunch},
-	{actions: "ec2:CreateFleet ec2:RunInstances", on: image, impact: noLaunch},
+	{actions: "ec2:CreateFleet ec2:RunInstances", on: anyImage, impact: noLaunch},
 	{actions: "ec2:RunInstances", on: snapshots, impact: noLaunch},
 	{actions: "ec2:TerminateInstances", on: joinedInstance, impact: noTerminate},
 	{actions: "ec2:TerminateInstances", when: usesNodePools, on: launchedInstance, impact: noReap},
