@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sirupsen/logrus"
 	"sigs.k8s.io/aws-iam-authenticator/pkg/mapper/configmap"
@@ -32,6 +33,8 @@ type Map struct {
 	accounts []string
 	// byName holds mapUsers' rows and then mapRoles', in order, by arn.Key.
 	byName map[string][]Row
+	// written counts the words of mapRoles.
+	written func() map[string]int
 }
 
 // Problem is a key that the authenticator cannot read, in whole or in part.
@@ -47,6 +50,7 @@ func (p Problem) Error() string { return fmt.Sprintf("%s does not parse: %s", p.
 // Parse reads the ConfigMap's data, which may be nil.
 func Parse(data map[string]string) Map {
 	m := Map{data: data, byName: map[string][]Row{}}
+	m.written = sync.OnceValue(func() map[string]int { return countWords(data[MapRoles]) })
 	for _, key := range []string{MapUsers, MapRoles, MapAccounts} {
 		// One key at a time, because the parser's error does not say which key it is about.
 		users, roles, accounts, err := configmap.ParseMap(map[string]string{key: data[key]})
@@ -111,7 +115,7 @@ func (m Map) NearMisses(roleARN string) []string {
 	if mapped {
 		return misses
 	}
-	if len(misses) == 0 && len(m.Problems) == 0 && mentions(m.data[MapRoles], caller) {
+	if len(misses) == 0 && len(m.Problems) == 0 && m.written()[strings.ToLower(caller)] > 0 {
 		misses = append(misses, "mapRoles has the ARN where it is not read: in a comment, after the list's end, or in a row that lacks its dash")
 	}
 	if slices.Contains(m.accounts, arn.Account(caller)) {
@@ -120,7 +124,14 @@ func (m Map) NearMisses(roleARN string) []string {
 	return misses
 }
 
-func mentions(text, word string) bool {
-	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"',{}", r) })
-	return slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(w, word) })
+// NodeRoles names, in order, the roles that are mapped as nodes.
+func (m Map) NodeRoles() []string {
+	var names []string
+	for _, rows := range m.byName {
+		if last := rows[len(rows)-1]; last.IsNode() && arn.Path(last.ARN) == "/" {
+			names = append(names, arn.Name(last.ARN))
+		}
+	}
+	slices.Sort(names)
+	return names
 }

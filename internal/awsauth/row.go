@@ -13,6 +13,9 @@ import (
 // NodeUsername makes an instance's session the user that its kubelet must be.
 const NodeUsername = "system:node:{{EC2PrivateDNSName}}"
 
+// SessionUsername suits only a node that is named after its instance's id.
+const SessionUsername = "system:node:{{SessionName}}"
+
 // The groups that EKS documents for nodes.
 const (
 	GroupBootstrappers = "system:bootstrappers"

@@ -1,0 +1,108 @@
+package reconcile
+
+import (
+	"fmt"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
+	"github.com/nodejoin/nodejoin/internal/plan"
+)
+
+const workerNodePolicy = "AmazonEKSWorkerNodePolicy"
+
+// nodeAbility is something that nodes do, and the requests that it takes.
+type nodeAbility struct {
+	// what follows "may not", and effect follows "so".
+	what, effect string
+	severity     plan.Severity
+	requests     []iampolicy.Request
+	// managedPolicy names the AWS-managed policy that gives it, if there is one.
+	managedPolicy string
+	// doubt says which failed read keeps it open whether these nodes need it.
+	doubt string
+}
+
+// abilities lists what the role's nodes need in this cluster.
+func (n *nodeRoleCheck) abilities() []nodeAbility {
+	f := n.f
+	abilities := []nodeAbility{{
+		what: "pull images from ECR", effect: "kube-proxy and the CNI cannot start on its nodes", severity: plan.Error,
+		managedPolicy: "AmazonEC2ContainerRegistryPullOnly",
+		requests: append(requestsOn("*", "ecr:GetAuthorizationToken"),
+			// The account that holds EKS's images differs by region, and a cluster may use a mirror.
+			requestsOn(f.regionalARN("ecr", iampolicy.AnyID, "repository/"+iampolicy.AnyName), "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer")...),
+	}}
+	if !n.allClasses(namesNodesByID) {
+		abilities = append(abilities, nodeAbility{
+			what: "describe instances", effect: "its nodes cannot learn their own name, and the kubelet never starts", severity: plan.Error,
+			managedPolicy: workerNodePolicy, requests: requestsOn("*", "ec2:DescribeInstances"),
+		}, nodeAbility{
+			what: "describe the cluster", effect: "a node fails to start if its user data leaves out a detail of the cluster", severity: plan.Warning,
+			managedPolicy: workerNodePolicy, requests: requestsOn(f.cluster.ARN, "eks:DescribeCluster"),
+		})
+	}
+	// Neither aws-node nor the Pod Identity agent runs on Windows.
+	if n.allClasses(launchesWindows) || len(n.classes) == 0 && n.spec.OS == v1alpha1.OSWindows {
+		return abilities
+	}
+	cni := f.cniIdentity()
+	if cni.usesNodeRole || cni.doubt != "" {
+		ability := f.cniAbility()
+		ability.doubt = cni.doubt
+		abilities = append(abilities, ability)
+	}
+	if agent := f.snap.Kubernetes.PodIdentityAgent; cni.podIdentity || agent.Found() && !agent.Value.Disabled {
+		abilities = append(abilities, f.podIdentityAbility(cni.podIdentity))
+	}
+	return abilities
+}
+
+func (f *facts) podIdentityAbility(cniNeedsIt bool) nodeAbility {
+	ability := nodeAbility{
+		what: "fetch credentials for Pod Identity", effect: "pods on its nodes cannot use their roles", severity: plan.Warning,
+		managedPolicy: workerNodePolicy, requests: requestsOn(f.cluster.ARN, "eks-auth:AssumeRoleForPodIdentity"),
+	}
+	if cniNeedsIt {
+		ability.effect, ability.severity = "aws-node gets none, and its nodes stay NotReady", plan.Error
+	}
+	return ability
+}
+
+func (f *facts) cniAbility() nodeAbility {
+	interfaces := f.regionalARN("ec2", f.account, "network-interface/eni-"+iampolicy.AnyID)
+	ability := nodeAbility{
+		what: "give pods addresses", effect: "aws-node fails and nodes stay NotReady", severity: plan.Error,
+		requests: requestsOn("*", "ec2:DescribeInstances", "ec2:DescribeInstanceTypes", "ec2:DescribeNetworkInterfaces"),
+	}
+	if f.cluster.IPv6 {
+		ability.what = "give pods IPv6 addresses"
+		ability.requests = append(ability.requests, requestsOn(interfaces, "ec2:AssignIpv6Addresses", "ec2:CreateTags")...)
+		return ability
+	}
+	ability.managedPolicy = "AmazonEKS_CNI_Policy"
+	ability.requests = append(ability.requests, requestsOn(interfaces,
+		"ec2:AssignPrivateIpAddresses", "ec2:UnassignPrivateIpAddresses", "ec2:CreateNetworkInterface", "ec2:DeleteNetworkInterface",
+		"ec2:AttachNetworkInterface", "ec2:DetachNetworkInterface", "ec2:ModifyNetworkInterfaceAttribute", "ec2:CreateTags")...)
+	return ability
+}
+
+func requestsOn(resource string, actions ...string) []iampolicy.Request {
+	var requests []iampolicy.Request
+	for _, action := range actions {
+		requests = append(requests, iampolicy.Request{Action: action, Resource: resource})
+	}
+	return requests
+}
+
+func (f *facts) regionalARN(service, account, resource string) string {
+	return fmt.Sprintf("arn:%s:%s:%s:%s:%s", f.partition, service, arn.Region(f.cluster.ARN), account, resource)
+}
+
+// awsManagedPolicy turns a name into the ARN that it has in this partition, and leaves an ARN as it is.
+func (f *facts) awsManagedPolicy(ref string) string {
+	if arn.Is(ref) {
+		return ref
+	}
+	return arn.IAM(f.partition, "aws", "policy/"+ref)
+}

@@ -1,0 +1,70 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/plan"
+)
+
+// cniCredentials says whose permissions aws-node uses. It is the zero value when another CNI runs.
+type cniCredentials struct {
+	usesNodeRole bool
+	ownRole      string
+	podIdentity  bool
+	// doubt is the reason of a failed read that leaves it open.
+	doubt string
+}
+
+func (f *facts) cniIdentity() cniCredentials {
+	cni := f.snap.Kubernetes.VPCCNI
+	association, annotation := f.snap.PodIdentity[cni.Value.ServiceAccountKey()], cni.Value.IRSARole
+	switch {
+	case cni.Unknown():
+		return cniCredentials{doubt: cni.Why()}
+	case cni.Absent() || cni.Value.Disabled:
+		return cniCredentials{}
+	case association.Found(): // EKS prefers it to the annotation.
+		return cniCredentials{ownRole: cmp.Or(association.Value.TargetRoleARN, association.Value.RoleARN), podIdentity: true}
+	case association.Unknown():
+		return cniCredentials{doubt: association.Why()}
+	case annotation.Unknown():
+		return cniCredentials{doubt: annotation.Why()}
+	}
+	return cniCredentials{ownRole: annotation.Value, usesNodeRole: annotation.Value == ""}
+}
+
+// checkCNIRole only reports: no policy declares aws-node's role.
+func checkCNIRole(f *facts, p *plan.Plan) {
+	roleARN := f.cniIdentity().ownRole
+	if roleARN == "" || f.foreign(roleARN) {
+		return
+	}
+	role, ability, name := f.role(roleARN), f.cniAbility(), arn.Name(roleARN)
+	finding := plan.Finding{Code: plan.CNIRoleBroken, Subject: roleARN}
+	switch rights := f.rightsOf(role.Value); {
+	case role.Unknown():
+		finding = unread(plan.NodeRole, roleARN, "aws-node's role "+name, role)
+	case role.Absent():
+		finding.Message = fmt.Sprintf("aws-node runs as the role %s, which does not exist, so nodes stay NotReady.", name)
+		finding.Fix = "Create the role, or take it away from the aws-node service account and plan again."
+	case !rights.Found():
+		finding = unread(plan.NodeRole, roleARN, "the policies of aws-node's role "+name, rights)
+	default:
+		if finding.Evidence = rights.Value.gaps(ability).denied(); len(finding.Evidence) == 0 {
+			return
+		}
+		finding.Message = fmt.Sprintf("aws-node runs as the role %s, which may not %s, so nodes stay NotReady.", name, ability.what)
+		finding.Fix = fmt.Sprintf("Attach %s to that role, and lift any Deny.", ability.managedPolicy)
+		if ability.managedPolicy == "" {
+			finding.Fix, finding.Snippet = "Give that role these statements, and lift any Deny.", ability.document()
+		}
+	}
+	for _, c := range f.ownClasses() {
+		if !launchesWindows(c) {
+			finding.Classes = append(finding.Classes, c.id)
+		}
+	}
+	p.Report(finding)
+}

@@ -1,0 +1,78 @@
+package reconcile
+
+import (
+	"fmt"
+
+	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// ec2Principals are EC2's names in a partition. Any is accepted, and the first is written.
+func ec2Principals(partition string) []string {
+	const everywhere = "ec2.amazonaws.com"
+	local := map[string]string{"aws-cn": "ec2.amazonaws.com.cn", "aws-iso": "ec2.c2s.ic.gov", "aws-iso-b": "ec2.sc2s.sgov.gov"}
+	if name, ok := local[partition]; ok {
+		return []string{name, everywhere}
+	}
+	return []string{everywhere}
+}
+
+func ec2TrustStatement(partition string) iampolicy.Statement {
+	return iampolicy.Statement{
+		Sid: "NodejoinEC2", Action: iampolicy.List{"sts:AssumeRole"},
+		Principal: map[string]iampolicy.List{"Service": ec2Principals(partition)[:1]},
+	}
+}
+
+func (n *nodeRoleCheck) reconcileTrust() {
+	trust, err := iampolicy.Parse("the trust policy", n.live.Value.Trust)
+	if err != nil {
+		n.report(unread(plan.NodeRole, n.arn, "the trust policy of the role "+n.name(), snapshot.Failed[string](err.Error())))
+		return
+	}
+	var result iampolicy.Result
+	for i, service := range ec2Principals(n.f.partition) {
+		next := trust.Admits(iampolicy.Principal{Service: service}, iampolicy.Request{Action: "sts:AssumeRole", Resource: n.arn})
+		if next.Decision == iampolicy.Allowed {
+			return
+		}
+		if i == 0 || result.Decision == iampolicy.ImplicitlyDenied && next.Decision != iampolicy.ImplicitlyDenied {
+			result = next
+		}
+	}
+	if result.Decision == iampolicy.CannotTell {
+		n.report(plan.Finding{
+			Code: plan.NodeRoleUnproven, Evidence: []string{result.String()},
+			Message: fmt.Sprintf("Whether EC2 may assume the role %s depends on a condition.", n.name()),
+			Fix:     "Nothing, if its nodes join. Otherwise check that statement.",
+		})
+		return
+	}
+	n.reportUntrusted(result)
+}
+
+func (n *nodeRoleCheck) reportUntrusted(result iampolicy.Result) {
+	additions := iampolicy.Render(ec2TrustStatement(n.f.partition))
+	finding := plan.Finding{
+		Code: plan.NodeRoleNotTrusted, Evidence: []string{result.String()},
+		Message: fmt.Sprintf("EC2 may not assume the role %s, so its instances get no credentials.", n.introduced()),
+	}
+	switch {
+	case result.Decision == iampolicy.ExplicitlyDenied:
+		finding.Fix = "Exempt EC2 from that statement. No Allow overrides a Deny."
+	case !n.declared:
+		finding.Fix, finding.Snippet = "Add this statement to the role's trust policy.", indentedDocument(additions)
+	case !n.f.allows(v1alpha1.EditTrust):
+		finding.Fix, finding.Snippet = "Add EditTrust to spec.allow and repair, or add this statement to the role's trust policy.", indentedDocument(additions)
+	default:
+		finding.Fix = "A repair appends a statement for EC2, and keeps the others."
+		n.propose(plan.Change{
+			Summary: fmt.Sprintf("Let EC2 assume the role %s", n.name()),
+			Diff:    []string{"+ Allow sts:AssumeRole for the service " + ec2Principals(n.f.partition)[0]},
+			Write:   plan.EditTrust{RoleARN: n.arn, Additions: additions},
+		})
+	}
+	n.report(finding)
+}
