@@ -100,6 +100,9 @@ func (a *roleAccess) report(finding plan.Finding) { a.p.Report(a.about(finding))
 
 func (a *roleAccess) propose(change plan.Change) {
 	change.Concern, change.Subject = plan.Access, a.arn
+	if a.live.Absent() && (!a.f.confirmed() || slices.Contains(a.f.spec.ReportOnly, v1alpha1.Concern(plan.NodeRole))) {
+		change.Withheld = "the role has to be created first"
+	}
 	a.p.Propose(change)
 }
 

@@ -42,7 +42,7 @@ func (n *nodeRoleCheck) judge() {
 		n.reportForbidden(n.forbidden)
 		return
 	case n.f.foreign(n.arn):
-		n.reportForbidden("not in the cluster's account, " + arn.IAM(n.f.partition, n.f.account, "root"))
+		n.reportForbidden(fmt.Sprintf("not in the cluster's account, %s in the partition %s", n.f.account, n.f.partition))
 		return
 	case n.live.Unknown():
 		n.report(unread(plan.NodeRole, n.arn, "the role "+n.name(), n.live))
