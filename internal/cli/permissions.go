@@ -43,7 +43,7 @@ they change. With --cluster, they are confined to what --allowed-roles and
   # For an operator that is installed with the same guard flags
   nodejoin permissions --cluster demo --account 111122223333 \
     --allow-writes access --allowed-roles 'KarpenterNodeRole-*'`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			request, err := f.request(cmd, g)
 			if err != nil {
@@ -67,6 +67,12 @@ func (f *permissionsFlags) request(cmd *cobra.Command, g *globals) (permissions.
 	gate, err := f.guards.gate()
 	if err != nil {
 		return permissions.Request{}, err
+	}
+	// An unset shell variable must not lift the limit that its flag was meant to set.
+	for name, empty := range map[string]bool{"account": f.account == "", "cluster": f.cluster == "", "require-boundary": len(f.boundaries) == 0} {
+		if empty && cmd.Flags().Changed(name) {
+			return permissions.Request{}, fmt.Errorf("--%s is empty", name)
+		}
 	}
 	session, err := cloud.Load(cmd.Context(), cloud.Options{Profile: g.profile, Region: g.region})
 	if err != nil {
@@ -94,7 +100,7 @@ func (f *permissionsFlags) declaredScopes(cmd *cobra.Command, g *globals, place 
 		return nil, err
 	}
 	if len(set.Policies) == 0 {
-		return nil, errors.New("the files hold no NodeJoinPolicy")
+		return nil, f.files.noPolicy()
 	}
 	// As in `repair -f`, the caller's own files need no guard flags.
 	if !cmd.Flags().Changed("allowed-roles") {
@@ -106,7 +112,7 @@ func (f *permissionsFlags) declaredScopes(cmd *cobra.Command, g *globals, place 
 	for _, policy := range set.Policies {
 		scopes = append(scopes, permissions.ForPolicy(policy.Spec, place, gate.Roles, gate.TagKeys))
 		if role := policy.Spec.AssumeRole; role != "" {
-			_, _ = fmt.Fprintf(g.errOut, "Policy %s assumes %s: that role needs these permissions, and the caller sts:AssumeRole on it.\n", policy.Name, role)
+			say(g.errOut, fmt.Sprintf("Policy %s assumes %s: that role needs these permissions, and the caller sts:AssumeRole on it.", policy.Name, role))
 		}
 	}
 	return scopes, nil

@@ -64,6 +64,7 @@ Exit codes: 0, nothing to change and no error. 1, a pending change or an error.
 		newValidateCommand(g),
 		newSnapshotCommand(g),
 		newOperatorCommand(g),
+		newPermissionsCommand(g),
 		newVersionCommand(g),
 	)
 	addCompletion(root, g)

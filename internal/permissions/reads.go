@@ -8,11 +8,20 @@ import (
 
 // describes are the reads of EC2. Most of them cannot be confined to a resource.
 var describes = list{
+	"ec2:DescribeDhcpOptions",
 	"ec2:DescribeImages",
+	"ec2:DescribeNatGateways",
+	"ec2:DescribeNetworkAcls",
+	"ec2:DescribeRouteTables",
+	"ec2:DescribeSecurityGroupVpcAssociations",
 	"ec2:DescribeSecurityGroups",
 	"ec2:DescribeSubnets",
+	"ec2:DescribeVpcAttribute",
+	"ec2:DescribeVpcEndpoints",
+	"ec2:DescribeVpcs",
 	"ec2:GetEbsDefaultKmsKeyId",
 	"ec2:GetEbsEncryptionByDefault",
+	"ec2:GetManagedPrefixListEntries",
 }
 
 // reads are what a plan needs. They cover every role, profile and key, because a plan follows
