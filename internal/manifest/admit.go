@@ -25,7 +25,7 @@ import (
 // fills in the defaults, and applies the CRD's schema and rules. It changes the object.
 func Admit(object *unstructured.Unstructured) (*v1alpha1.NodeJoinPolicy, error) {
 	if object.GroupVersionKind() != policyKind {
-		return nil, fmt.Errorf("%s of %s is not known; a policy has apiVersion %s and kind %s",
+		return nil, fmt.Errorf("the kind %q of %q is not known; a policy has apiVersion %s and kind %s",
 			object.GetKind(), object.GetAPIVersion(), policyKind.GroupVersion(), policyKind.Kind)
 	}
 	rules, err := policySchema()

@@ -2,18 +2,22 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/cli-runtime/pkg/resource"
 )
 
 // ours tells the files that matter from the rest of a repository, which need not even parse.
 var ours = regexp.MustCompile(`(?i)(nodejoin\.io|karpenter\.sh|karpenter\.k8s\.aws)\\?/v\d|NodeJoinPolicy`)
+
+// lineEnds are YAML's. The builder parts documents only at a line feed, and would drop the rest.
+var lineEnds = regexp.MustCompile(`\r\n?`)
 
 // decode gives a file's objects, with Lists flattened.
 func decode(f file, text []byte) ([]*unstructured.Unstructured, error) {
@@ -24,6 +28,7 @@ func decode(f file, text []byte) ([]*unstructured.Unstructured, error) {
 	if !f.named && !ours.Match(text) {
 		return nil, nil
 	}
+	text = lineEnds.ReplaceAllLiteral(text, []byte("\n"))
 	documents, syntaxErr := parseYAML(text)
 	if !f.named && syntaxErr == nil && !holdsObjects(documents) {
 		return nil, nil
@@ -35,7 +40,8 @@ func decode(f file, text []byte) ([]*unstructured.Unstructured, error) {
 	var shape shapeCheck
 	infos, err := resource.NewLocalBuilder().Unstructured().Schema(&shape).Stream(bytes.NewReader(text), f.name).Flatten().Do().Infos()
 	switch {
-	case err == nil:
+	// Of YAML maps with no --- between them, the builder would silently keep the first.
+	case err == nil && (syntaxErr == nil || isJSON(text)):
 	case templated.Match(text):
 		return nil, fmt.Errorf("%s looks like a template; render it, and pipe the result to -f -", f.name)
 	case shape.err != nil:
@@ -55,6 +61,11 @@ func decode(f file, text []byte) ([]*unstructured.Unstructured, error) {
 	return objects, nil
 }
 
+// isJSON is true of a stream of objects too, which is not YAML.
+func isJSON(text []byte) bool {
+	return json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)) == nil
+}
+
 var templated = regexp.MustCompile(`\{\{-? ?[.$a-z]`)
 
 // shapeCheck stops at a document that is no Kubernetes object. The builder's own error would print
@@ -69,7 +80,7 @@ func (s *shapeCheck) ValidateBytes(document []byte) error {
 	var meta metav1.TypeMeta
 	var fault error
 	switch {
-	case json.Unmarshal(document, &meta) != nil:
+	case kubejson.Unmarshal(document, &meta) != nil:
 		fault = errors.New("is not a Kubernetes object")
 	case meta.Kind == "":
 		fault = errors.New("has no kind")
