@@ -26,8 +26,6 @@ func (c *Cloud) iamChecks(call *Call) []Check {
 	case call.Action == "CreateServiceLinkedRole":
 		check.Resource = call.arn("iam", call.Account, "role/aws-service-role/"+param("AWSServiceName")+"/AWSServiceRoleForEC2Spot")
 		check = check.with("iam:AWSServiceName", param("AWSServiceName"))
-	case call.Action == "ListInstanceProfiles":
-		check.Resource = call.arn("iam", call.Account, "instance-profile"+cmp.Or(param("PathPrefix"), "/"))
 	}
 	tags := tagsParam(call.Params, "Tags.member")
 	checks := []Check{check.requesting(tags)}
