@@ -1,5 +1,167 @@
 package reconcile
 
-import "github.com/nodejoin/nodejoin/internal/plan"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
-func checkClaims(*facts, *plan.Plan) {}
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/shell"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// windowsPatience allows for the restarts in a Windows instance's first boot.
+const windowsPatience = 12 * time.Minute
+
+// checkClaims ties what Karpenter reports to the findings so far. Those reports outlive a repair,
+// so they are errors only beside another error.
+func checkClaims(f *facts, p *plan.Plan) {
+	if !f.confirmed() {
+		return
+	}
+	if claims := f.snap.Kubernetes.Claims; claims.Unknown() {
+		p.Report(unread(plan.Claims, "node claims", "Karpenter's node claims", claims))
+	}
+	claims, earlier := claimsByClass(f), indexSuspects(p)
+	for _, c := range f.launchingClasses() {
+		if c.Proposed {
+			continue // What Karpenter reports is about the live class.
+		}
+		suspects, change := earlier.of(c), lastChange(f, c, claims[c.Ref])
+		stuck := stuckClaims(f, c, claims[c.Ref])
+		for _, group := range stuck {
+			reportStuck(f, group, suspects, change, p)
+		}
+		checkClassConditions(f, c, suspects, p)
+		if len(stuck) == 0 {
+			checkPoolConditions(c, suspects, change, p)
+		}
+	}
+}
+
+func claimsByClass(f *facts) map[snapshot.Ref][]snapshot.NodeClaim {
+	byClass := map[snapshot.Ref][]snapshot.NodeClaim{}
+	for _, claim := range f.snap.Kubernetes.Claims.Value {
+		byClass[claim.Class] = append(byClass[claim.Class], claim)
+	}
+	return byClass
+}
+
+// stuckGroup is claims of one class that are stuck alike, the newest first.
+type stuckGroup struct {
+	class *class
+	// refusal is the reason for which their launch was refused. It is empty if they launched.
+	refusal string
+	claims  []*snapshot.NodeClaim
+}
+
+func stuckClaims(f *facts, c *class, claims []snapshot.NodeClaim) []stuckGroup {
+	var groups []stuckGroup
+	for i, claim := range claims {
+		refusal := claim.Condition(snapshot.ConditionLaunched).Reason
+		booting := refusal == "" && c.runsWindows() && f.snap.TakenAt.Sub(karpenter.WaitingSince(claim)) < windowsPatience
+		if booting || !karpenter.Stuck(claim, f.snap.TakenAt) {
+			continue
+		}
+		at := slices.IndexFunc(groups, func(g stuckGroup) bool { return g.refusal == refusal })
+		if at < 0 {
+			at, groups = len(groups), append(groups, stuckGroup{class: c, refusal: refusal})
+		}
+		groups[at].claims = append(groups[at].claims, &claims[i])
+	}
+	for _, group := range groups {
+		slices.SortFunc(group.claims, func(a, b *snapshot.NodeClaim) int {
+			return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), strings.Compare(a.Name, b.Name))
+		})
+	}
+	return groups
+}
+
+func reportStuck(f *facts, g stuckGroup, suspects suspects, change classChange, p *plan.Plan) {
+	if causes := suspects.explaining(g.refusal); len(causes) > 0 {
+		finding := g.finding(plan.ClaimsNotRegistered, "That is explained by "+causeCodes(causes)+".")
+		if g.refusal != "" {
+			finding.Code = plan.ClaimsNotLaunched
+		}
+		finding.Evidence = append(causeLines(causes), finding.Evidence...)
+		finding.Fix = "Mend that, and plan again."
+		p.Report(finding)
+		return
+	}
+	before, after := g, g
+	before.claims, after.claims = nil, nil
+	for _, claim := range g.claims {
+		if change.follows(claim) {
+			before.claims = append(before.claims, claim)
+		} else {
+			after.claims = append(after.claims, claim)
+		}
+	}
+	if len(before.claims) > 0 {
+		finding := before.finding(plan.ClaimsLeftOver, fmt.Sprintf("Since then %s, and no check finds a fault now.", change.since(before.claims[0])))
+		finding.Fix, finding.Snippet = before.deletion("Pods wait for such claims until Karpenter gives up on them. Delete")
+		p.Report(finding)
+	}
+	if len(after.claims) > 0 {
+		finding := after.finding(plan.ClaimsUnexplained, "No check explains that.")
+		finding.Evidence = append(finding.Evidence, unchecked(g.refusal, suspects)...)
+		finding.Fix, finding.Snippet = after.deletion(after.nextStep(f) + " If you have just mended something, delete")
+		p.Report(finding)
+	}
+}
+
+func (g stuckGroup) finding(code plan.Code, verdict string) plan.Finding {
+	count, have := fmt.Sprintf("%d claims", len(g.claims)), "have"
+	if len(g.claims) == 1 {
+		count, have = "A claim", "has"
+	}
+	state := fmt.Sprintf("launched and %s not registered", have)
+	if g.refusal != "" {
+		state = fmt.Sprintf("could not be launched (%s)", g.refusal)
+	}
+	finding := g.class.finding(code, fmt.Sprintf("%s of %s %s. %s", count, g.class.id, state, verdict), "")
+	for i, claim := range g.claims[:min(len(g.claims), plan.MaxClaims)] {
+		finding.Claims = append(finding.Claims, claim.String())
+		if i < 3 {
+			finding.Evidence = append(finding.Evidence, claimLine(claim))
+		}
+	}
+	return finding
+}
+
+func claimLine(claim *snapshot.NodeClaim) string {
+	condition, who := claim.Condition(snapshot.ConditionLaunched), claim.String()
+	if condition.Status == "True" {
+		condition = claim.Condition(snapshot.ConditionRegistered)
+	}
+	if claim.Instance != "" {
+		who += " (" + claim.Instance + ")"
+	}
+	line := who + " waits since " + karpenter.WaitingSince(*claim).UTC().Format(time.RFC3339)
+	if condition.Type != "" {
+		line += ": " + conditionText(condition)
+	}
+	return line
+}
+
+// deletion names the claims, since a selector would also catch those launched later.
+func (g stuckGroup) deletion(lead string) (fix, command string) {
+	words, which := []string{"kubectl", "delete"}, "them"
+	if len(g.claims) > plan.MaxClaims {
+		which = fmt.Sprintf("the newest %d, and plan again for the rest", plan.MaxClaims)
+	}
+	for _, claim := range g.claims[:min(len(g.claims), plan.MaxClaims)] {
+		words = append(words, kubectlName(claim.Ref))
+	}
+	return lead + " " + which + ":", shell.Command(words...)
+}
+
+func (g stuckGroup) nextStep(f *facts) string {
+	if instance := g.claims[0].Instance; instance != "" {
+		return "Read the boot log: `" + shell.Command("aws", "ec2", "get-console-output", "--latest", "--output=text", "--region="+f.snap.Region, "--instance-id="+instance) + "`."
+	}
+	return "Karpenter's log has the whole error."
+}

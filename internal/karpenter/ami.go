@@ -92,3 +92,9 @@ func KindOfImage(name string) ImageKind {
 	}
 	return ImageKind{}
 }
+
+// Understands is false only where the image is known not to start its kubelet in this way.
+func (k ImageKind) Understands(way snapshot.Bootstrap) bool {
+	// Whether Ubuntu's images have nodeadm beside the script depends on their build.
+	return k.Family == "" || FamilyBootstrap(k.Family) == way || k.Family == FamilyUbuntu && way == snapshot.BootstrapNodeadm
+}

@@ -8,12 +8,9 @@ import (
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
-// Linux nodes register within a minute or two and Windows nodes within about six. Karpenter gives up at fifteen.
 const (
-	// RegistrationPatience is how long a launched claim may take before it counts as stuck.
-	RegistrationPatience = 5 * time.Minute
-	// WindowsPatience replaces it where the class is known to run Windows.
-	WindowsPatience = 12 * time.Minute
+	// registrationPatience is well over the minute or two that a Linux node takes. Karpenter gives up at fifteen.
+	registrationPatience = 5 * time.Minute
 	// launchPatience outlasts the refusals that heal themselves, as of a profile that EC2 does not see yet.
 	launchPatience = time.Minute
 )
@@ -27,28 +24,23 @@ func Stuck(claim snapshot.NodeClaim, now time.Time) bool {
 // StuckAt is when a claim counts as stuck if it stays as it is. It is false for one that never would.
 func StuckAt(claim snapshot.NodeClaim) (time.Time, bool) {
 	launched := claim.Condition(snapshot.ConditionLaunched)
-	// Only the absence of a node counts: a hook that is pending, say, has one.
-	joined := claim.Condition(snapshot.ConditionRegistered)
-	nodeMissing := joined.Reason == "" || joined.Reason == "NodeNotFound" || joined.Reason == awaitingReconciliation
 	switch {
 	case claim.Deleting || claim.Registered() || !ownClassKind(claim.Class.Kind):
 		return time.Time{}, false
 	case launched.Status == "True":
-		return LaunchedAt(claim).Add(RegistrationPatience), nodeMissing
+		// While a hook is pending the node is there.
+		return WaitingSince(claim).Add(registrationPatience), claim.Condition(snapshot.ConditionRegistered).Reason != "RegistrationHookPending"
 	}
-	return claim.CreatedAt.Add(launchPatience), launched.Reason != "" && launched.Reason != awaitingReconciliation
+	return WaitingSince(claim).Add(launchPatience), launched.Reason != "" && launched.Reason != "AwaitingReconciliation"
 }
-
-// awaitingReconciliation is the reason that every condition starts with.
-const awaitingReconciliation = "AwaitingReconciliation"
 
 // ownClassKind is false for the classes of EKS Auto Mode, whose claims share Karpenter's CRD.
 func ownClassKind(kind string) bool { return kind == snapshot.KindEC2NodeClass || IsAlpha(kind) }
 
-// LaunchedAt is when the claim's instance was launched, or else when the claim was made.
-func LaunchedAt(claim snapshot.NodeClaim) time.Time {
-	if launched := claim.Condition(snapshot.ConditionLaunched); launched.Status == "True" && launched.Since.After(claim.CreatedAt) {
-		return launched.Since
+// WaitingSince is when the claim's instance was launched, or its launch was first refused.
+func WaitingSince(claim snapshot.NodeClaim) time.Time {
+	if since := claim.Condition(snapshot.ConditionLaunched).Since; !since.IsZero() {
+		return since
 	}
 	return claim.CreatedAt
 }

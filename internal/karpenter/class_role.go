@@ -9,7 +9,10 @@ import (
 // NamedProfile is the instance profile that a class's nodes get by name. It is empty when
 // Karpenter manages the profile, when a launch template hides it, and when there is none.
 func NamedProfile(class snapshot.NodeClass, install snapshot.Install) string {
-	if class.Kind == snapshot.KindEC2NodeClass || class.LaunchTemplate != "" {
+	switch {
+	case class.LaunchTemplate != "":
+		return ""
+	case class.Kind == snapshot.KindEC2NodeClass:
 		return class.InstanceProfile
 	}
 	return cmp.Or(class.InstanceProfile, install.DefaultInstanceProfile)

@@ -12,6 +12,9 @@ import (
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
+// RecheckAnnotation holds the time of the last repair that bore on a class.
+const RecheckAnnotation = "nodejoin.io/recheck"
+
 func refOf(u *unstructured.Unstructured) snapshot.Ref {
 	return snapshot.Ref{Kind: u.GetKind(), Name: u.GetName()}
 }
@@ -33,6 +36,7 @@ type condition struct {
 	Status             string      `json:"status"`
 	Reason             string      `json:"reason"`
 	Message            string      `json:"message"`
+	ObservedGeneration int64       `json:"observedGeneration"`
 	LastTransitionTime metav1.Time `json:"lastTransitionTime"`
 }
 
@@ -44,10 +48,13 @@ func (c condition) keep() snapshot.Condition {
 	return kept
 }
 
-func keepConditions(conditions []condition) []snapshot.Condition {
+// keepConditions drops those that speak of an earlier spec.
+func keepConditions(u *unstructured.Unstructured, conditions []condition) []snapshot.Condition {
 	var kept []snapshot.Condition
 	for _, c := range conditions {
-		kept = append(kept, c.keep())
+		if c.ObservedGeneration == 0 || c.ObservedGeneration >= u.GetGeneration() {
+			kept = append(kept, c.keep())
+		}
 	}
 	return kept
 }

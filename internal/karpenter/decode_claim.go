@@ -1,6 +1,7 @@
 package karpenter
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -22,6 +23,10 @@ type ClaimObject struct {
 			NodePool    string `json:"karpenter.sh/nodepool"`
 			Provisioner string `json:"karpenter.sh/provisioner-name"`
 		} `json:"labels"`
+		Annotations struct {
+			ClassHash    string `json:"karpenter.k8s.aws/ec2nodeclass-hash"`
+			TemplateHash string `json:"karpenter.k8s.aws/nodetemplate-hash"`
+		} `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
 		NodeClassRef       classRef `json:"nodeClassRef"`
@@ -48,6 +53,7 @@ func (o *ClaimObject) Keep() snapshot.NodeClaim {
 	claim := snapshot.NodeClaim{
 		Ref: snapshot.Ref{Kind: o.Kind, Name: o.Metadata.Name}, Pool: o.Metadata.Labels.NodePool, Class: o.Spec.NodeClassRef.resolve(),
 		CreatedAt: o.Metadata.CreationTimestamp.UTC(), Deleting: !o.Metadata.DeletionTimestamp.IsZero(),
+		ClassHash: cmp.Or(o.Metadata.Annotations.ClassHash, o.Metadata.Annotations.TemplateHash),
 	}
 	if claim.Kind == snapshot.KindMachine {
 		claim.Pool = o.Metadata.Labels.Provisioner

@@ -3,6 +3,7 @@ package karpenter
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -33,6 +34,9 @@ func (s launchSpec) class(u *unstructured.Unstructured) snapshot.NodeClass {
 		InstanceProfile: s.InstanceProfile, AMIFamily: s.AMIFamily, UserData: describeUserData(s.UserData),
 		Tags: s.Tags, MetadataDisabled: s.MetadataOptions.HTTPEndpoint == "disabled",
 	}
+	annotations := u.GetAnnotations()
+	class.Hash = cmp.Or(annotations[awsGroup+"/ec2nodeclass-hash"], annotations[awsGroup+"/nodetemplate-hash"])
+	class.RepairedAt, _ = time.Parse(time.RFC3339, annotations[RecheckAnnotation]) // Anyone may set it to anything.
 	for _, m := range s.BlockDeviceMappings {
 		class.Volumes = append(class.Volumes, snapshot.Volume{Encrypted: m.EBS.Encrypted, KMSKey: m.EBS.KMSKeyID, SnapshotID: m.EBS.SnapshotID})
 	}
@@ -51,9 +55,9 @@ type classStatus struct {
 	Conditions      []condition  `json:"conditions"`
 }
 
-func (s classStatus) keep() snapshot.ClassStatus {
+func (s classStatus) keep(u *unstructured.Unstructured) snapshot.ClassStatus {
 	return snapshot.ClassStatus{
-		InstanceProfile: s.InstanceProfile, Conditions: keepConditions(s.Conditions),
+		InstanceProfile: s.InstanceProfile, Conditions: keepConditions(u, s.Conditions),
 		Subnets: distinctIDs(s.Subnets), SecurityGroups: distinctIDs(s.SecurityGroups), AMIs: distinctIDs(s.AMIs),
 	}
 }
@@ -95,7 +99,7 @@ func (o *Objects) addEC2NodeClass(u *unstructured.Unstructured) error {
 	}
 	spec := object.Spec
 	class := spec.class(u)
-	class.Role, class.PublicIP, class.Status = spec.Role, spec.AssociatePublicIPAddress, object.Status.keep()
+	class.Role, class.PublicIP, class.Status = spec.Role, spec.AssociatePublicIPAddress, object.Status.keep(u)
 	class.SubnetTerms, class.SecurityGroupTerms, class.AMITerms = spec.SubnetTerms, spec.SecurityGroupTerms, spec.AMITerms
 	class.CapacityReservations, class.PlacementGroup = len(spec.CapacityReservationTerms) > 0, spec.PlacementGroupSelector != nil
 	class.AMIFamily = cmp.Or(class.AMIFamily, aliasFamily(class.AMITerms))

@@ -46,7 +46,7 @@ func (o *Objects) addNodePool(u *unstructured.Unstructured) error {
 		return nil
 	}
 	o.Pools = append(o.Pools, snapshot.NodePool{
-		Ref: refOf(u), Class: template.Spec.NodeClassRef.resolve(), Conditions: keepConditions(object.Status.Conditions),
+		Ref: refOf(u), Class: template.Spec.NodeClassRef.resolve(), Conditions: keepConditions(u, object.Status.Conditions),
 		Spot: allowsSpot(template.Spec.Requirements, template.Metadata.Labels, true),
 	})
 	return nil

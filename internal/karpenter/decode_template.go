@@ -43,7 +43,7 @@ func (o *Objects) addNodeTemplate(u *unstructured.Unstructured) error {
 		return err
 	}
 	class := object.Spec.class(u)
-	class.Status = object.Status.keep()
+	class.Status = object.Status.keep(u)
 	o.Classes = append(o.Classes, class)
 	return nil
 }

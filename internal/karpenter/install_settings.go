@@ -78,6 +78,7 @@ func settingsOf(i *snapshot.Install) []setting {
 		{name: snapshot.SettingDisableDryRun, flag: &i.DisableDryRun},
 		{name: snapshot.SettingZonalShift, flag: &i.ZonalShift},
 		{name: snapshot.SettingFeatureGates},
+		{name: snapshot.SettingAWSFeatureGates},
 		{name: snapshot.SettingRegion, text: &i.Region, sdk: true},
 		{name: snapshot.SettingWebIdentityRole, text: &i.WebIdentityRole, sdk: true},
 		{name: snapshot.SettingStaticKeys, sdk: true},
@@ -98,8 +99,8 @@ func (d Deployment) Install(configMaps ConfigMaps) snapshot.Install {
 			install.StaticKeys = v.hidden || v.text != ""
 		case v.hidden:
 			install.Hidden = append(install.Hidden, s.name)
-		case s.name == snapshot.SettingFeatureGates:
-			install.FeatureGates = parseFeatureGates(v.text)
+		case s.name == snapshot.SettingFeatureGates, s.name == snapshot.SettingAWSFeatureGates:
+			install.FeatureGates = withFeatureGates(install.FeatureGates, v.text)
 		case s.text != nil:
 			*s.text = v.text
 		case s.flag != nil:
@@ -135,8 +136,7 @@ func (d Deployment) resolve(s setting, configMaps ConfigMaps) value {
 	return value{text: global.Value[s.key]}
 }
 
-func parseFeatureGates(list string) map[string]bool {
-	var gates map[string]bool
+func withFeatureGates(gates map[string]bool, list string) map[string]bool {
 	for pair := range strings.SplitSeq(list, ",") {
 		name, text, _ := strings.Cut(pair, "=")
 		if on, err := strconv.ParseBool(strings.TrimSpace(text)); err == nil {

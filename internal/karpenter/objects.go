@@ -74,7 +74,7 @@ func (o Objects) Overlay(k snapshot.Kubernetes) snapshot.Kubernetes {
 // proposeClass keeps what applying the file would keep: the identity, and what running nodes have.
 func proposeClass(file, live snapshot.NodeClass) snapshot.NodeClass {
 	file.Proposed, file.Deleting, file.UID, file.Status = true, false, live.UID, live.Status
-	file.Status.Conditions = nil
+	file.Status.Conditions, file.Hash, file.RepairedAt = nil, "", live.RepairedAt
 	if file.Role != live.Role || file.InstanceProfile != live.InstanceProfile {
 		file.Status.InstanceProfile = ""
 	}

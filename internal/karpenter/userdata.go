@@ -41,7 +41,7 @@ var bootstraps = []struct {
 		regexp.MustCompile(`(?m)^[ \t]*(?:sudo +)?/etc/eks/bootstrap\.sh[ \t]+` + clusterNamePattern),
 	},
 	{
-		snapshot.BootstrapBottlerocket, regexp.MustCompile(`(?m)^[\s\w.]*["']?api-server["']?\s*=`),
+		snapshot.BootstrapBottlerocket, regexp.MustCompile(`(?:^|[\s.,{"'])api-server["']?\s*=`),
 		regexp.MustCompile(`(?m)^\s*(?:settings\.kubernetes\.)?["']?cluster-name["']?\s*=\s*` + clusterNamePattern),
 	},
 	{snapshot.BootstrapWindows, regexp.MustCompile(`(?i)Start-EKSBootstrap`), regexp.MustCompile(`(?i)-EKSClusterName[ \t]+` + clusterNamePattern)},

@@ -53,6 +53,7 @@ const (
 	SettingDisableDryRun   Setting = "DISABLE_DRY_RUN"
 	SettingZonalShift      Setting = "ENABLE_ZONAL_SHIFT"
 	SettingFeatureGates    Setting = "FEATURE_GATES"
+	SettingAWSFeatureGates Setting = "AWS_FEATURE_GATES"
 )
 
 // Hides reports whether a setting's value is not known.

@@ -1,5 +1,7 @@
 package snapshot
 
+import "time"
+
 // The kinds that a class, a pool or a claim can come from.
 const (
 	KindEC2NodeClass    = "EC2NodeClass"
@@ -27,6 +29,10 @@ type NodeClass struct {
 	Proposed bool `json:"proposed,omitempty"`
 	// Deleting marks a class that waits for its nodes to go, and launches no more.
 	Deleting bool `json:"deleting,omitempty"`
+	// Hash is Karpenter's digest of the spec without its selectors. A claim with the same one was made from this spec.
+	Hash string `json:"hash,omitempty"`
+	// RepairedAt is when nodejoin last asked Karpenter to check the class again.
+	RepairedAt time.Time `json:"repairedAt,omitzero"`
 
 	Role            string `json:"role,omitempty"`
 	InstanceProfile string `json:"instanceProfile,omitempty"`

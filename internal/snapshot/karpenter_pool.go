@@ -24,6 +24,8 @@ type NodeClaim struct {
 	Class     Ref       `json:"class"`
 	CreatedAt time.Time `json:"createdAt"`
 	Deleting  bool      `json:"deleting,omitempty"`
+	// ClassHash is the Hash that the class had at the launch.
+	ClassHash string `json:"classHash,omitempty"`
 	// Instance is the EC2 instance's id, for a claim that has not registered.
 	Instance string `json:"instance,omitempty"`
 	// Conditions holds Launched and Registered, under those names for a Machine too.

@@ -1,0 +1,35 @@
+package plan
+
+// The codes about what Karpenter itself reports. Its reports outlive a repair, so only those that
+// another error explains are errors.
+var (
+	ClaimsNotRegistered = define(Entry{
+		Code: "ClaimsNotRegistered", Concern: Claims, Severity: Error,
+		Meaning: "Instances were launched and have not become nodes in 5 minutes (12 for Windows). The finding names the errors that explain it.",
+		Logs:    []string{"Node not registered with cluster", "terminating due to registration ttl", "terminating due to timeout…registration"},
+		Mend:    "Mend the errors that it names.",
+	})
+	ClaimsNotLaunched = define(Entry{
+		Code: "ClaimsNotLaunched", Concern: Claims, Severity: Error,
+		Meaning: "Karpenter's launches have been refused for over a minute. The finding gives the refusal, and names the errors that explain it.",
+		Logs:    []string{"launching nodeclaim", "launching machine", "Instance launch failed"},
+		Mend:    "Mend the errors that it names.",
+	})
+	ClaimsLeftOver = define(Entry{
+		Code: "ClaimsLeftOver", Concern: Claims, Severity: Warning,
+		Meaning: "Stuck claims date from before their class, its role or its access last changed, or from before a node of the class joined. Pods wait for them until Karpenter gives up, after 15 minutes.",
+		Mend:    "Delete them with the command that the finding prints, and Karpenter launches new ones.",
+	})
+	ClaimsUnexplained = define(Entry{
+		Code: "ClaimsUnexplained", Concern: Claims, Severity: Warning,
+		Meaning: "Claims are stuck, or a pool reports that its last ones were, and no check explains it. The finding lists what nodejoin cannot check. AWS does not date every change, so the claims may also be left from before a repair.",
+		Logs:    []string{"Failed to register node", "not authorized to perform this operation due to a service control policy", "VCPULimitExceeded", "SpotQuotaExceeded"},
+		Mend:    "If you have just mended something, delete the claims. Otherwise read an instance's console output, and go through the finding's list.",
+	})
+	NodeClassNotReady = define(Entry{
+		Code: "NodeClassNotReady", Concern: Claims, Link: LinkClass, Severity: Warning,
+		Meaning: "Karpenter calls a class not ready, and launches nothing from it, though no check finds an error. It keeps a failed validation for many minutes after the cause is mended.",
+		Logs:    []string{"ignoring nodepool, not ready", "NodeClassNotReady", "NodeClass is in Ready=Unknown"},
+		Mend:    "Have Karpenter check again: from 1.7 by changing an annotation of the class, before that by a restart. If the condition stays, its message is the lead.",
+	})
+)

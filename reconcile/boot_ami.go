@@ -1,0 +1,126 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// knownImage is an AMI that a class selects, or a term for some, with what its name tells.
+type knownImage struct {
+	karpenter.ImageKind
+	label string
+}
+
+// knownImages goes by the terms. The status is used only for terms that say nothing themselves,
+// because it lags behind an edit.
+func knownImages(f *facts, c *class) []knownImage {
+	if family := karpenter.StockFamily(c.NodeClass); family != "" {
+		return []knownImage{{karpenter.ImageKind{Family: family, Minor: f.kubernetesMinor()}, "the published " + family + " AMI"}}
+	}
+	var images []knownImage
+	var ids []string
+	needsStatus := false
+	for _, term := range c.AMITerms {
+		name := cmp.Or(term.Name, term.SSMParameter)
+		switch kind := karpenter.KindOfImage(name); {
+		case term.ID != "":
+			ids = append(ids, term.ID)
+		case kind != karpenter.ImageKind{}:
+			images = append(images, knownImage{kind, name})
+		default:
+			needsStatus = true
+		}
+	}
+	if needsStatus {
+		ids = append(ids, c.Status.AMIs...)
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		if image := f.snap.Images[id]; image.Found() {
+			kind := karpenter.KindOfImage(image.Value.Name)
+			if image.Value.Windows {
+				kind.Family = karpenter.FamilyWindows
+			}
+			images = append(images, knownImage{kind, fmt.Sprintf("%s (%s)", id, image.Value.Name)})
+		}
+	}
+	return images
+}
+
+func checkStockFamily(f *facts, c *class, p *plan.Plan) {
+	var problem, instead string
+	reachesV1 := slices.ContainsFunc(f.versions, func(v karpenter.Version) bool { return v.AtLeast(1, 0) })
+	switch family, minor := karpenter.StockFamily(c.NodeClass), f.kubernetesMinor(); {
+	case family == karpenter.FamilyAL2 && minor >= 33:
+		problem, instead = "the published AL2 AMIs, which ended with Kubernetes 1.32; this cluster runs "+f.cluster.Version, "AL2023 or Bottlerocket"
+	case family == karpenter.FamilyWindows2025 && minor > 0 && minor < 35:
+		problem, instead = "the published Windows 2025 AMIs, which begin with Kubernetes 1.35; this cluster runs "+f.cluster.Version, "Windows2022"
+	case family == karpenter.FamilyUbuntu && reachesV1 && c.Kind == snapshot.KindEC2NodeClass:
+		problem, instead = "the published Ubuntu AMIs, which Karpenter 1.0 and later do not look up", "AL2, with an Ubuntu AMI selected by id or name"
+	default:
+		return
+	}
+	p.Report(c.finding(plan.AMIFamilyUnsupported, fmt.Sprintf("%s asks for %s.", c.id, problem), "Move the class, and its user data, to "+instead+"."))
+}
+
+func checkImageIDs(f *facts, c *class, p *plan.Plan) {
+	var unavailable []string
+	for _, term := range c.AMITerms {
+		switch image := f.snap.Images[term.ID]; {
+		case term.ID == "" || strings.ContainsAny(term.ID, "*?"):
+		case image.Unknown():
+			finding := unread(plan.Boot, term.ID, "the AMI "+term.ID, image)
+			finding.Classes = []string{c.id}
+			p.Report(finding)
+		case image.Absent():
+			unavailable = append(unavailable, fmt.Sprintf("%s is not in %s, or is not shared with account %s", term.ID, f.snap.Region, f.account))
+		case image.Value.State != "" && image.Value.State != "available":
+			unavailable = append(unavailable, term.ID+" is "+image.Value.State)
+		}
+	}
+	if len(unavailable) == 0 {
+		return
+	}
+	finding := c.finding(plan.AMIUnavailable, fmt.Sprintf("No AMI that %s selects is available, so it launches no node.", c.id),
+		"Select an AMI of this region, or have its owner share it with the account.", unavailable...)
+	if len(unavailable) < len(c.AMITerms) {
+		finding.Severity, finding.Message = plan.Warning, fmt.Sprintf("%s selects an AMI that is not available, and is left with its other terms.", c.id)
+	}
+	p.Report(finding)
+}
+
+func checkImages(f *facts, c *class, images []knownImage, p *plan.Plan) {
+	way, writtenFor := karpenter.FamilyBootstrap(c.AMIFamily), "amiFamily "+c.AMIFamily
+	if c.AMIFamily == karpenter.FamilyCustom {
+		way, writtenFor = c.UserData.Bootstrap, "user data for "+string(c.UserData.Bootstrap)
+	}
+	for _, image := range images {
+		switch {
+		case image.Plain && !c.UserData.Present && way != "":
+			p.Report(c.finding(plan.AMIFamilyMismatch,
+				fmt.Sprintf("%s selects %s, a general-purpose image that has no kubelet.", c.id, image.label), "Select an EKS-optimised AMI."))
+		case way != "" && !image.Understands(way):
+			p.Report(c.finding(plan.AMIFamilyMismatch,
+				fmt.Sprintf("%s has %s, but selects %s, which is of the family %s. Nothing starts its kubelet.", c.id, writtenFor, image.label, image.Family),
+				"Make the two agree: select another AMI, or change amiFamily and the user data."))
+		case outsideSkew(image.Minor, f.kubernetesMinor()):
+			p.Report(c.finding(plan.KubeletVersionSkew,
+				fmt.Sprintf("%s selects %s, whose kubelet 1.%d is not supported with a control plane of %s.", c.id, image.label, image.Minor, f.cluster.Version),
+				"Select an AMI for Kubernetes "+f.cluster.Version+"."))
+		}
+	}
+}
+
+// outsideSkew follows Kubernetes' policy: never newer, and at most three minors older, or two before kubelet 1.25.
+func outsideSkew(kubelet, server int) bool {
+	allowed := 3
+	if kubelet < 25 {
+		allowed = 2
+	}
+	return kubelet > 0 && server > 0 && (kubelet > server || server-kubelet > allowed)
+}
