@@ -77,7 +77,7 @@ func (p *Plan) Seal() {
 		}
 	}
 	for _, c := range p.Changes {
-		approved = append(approved, c.Action, c.Write)
+		approved = append(approved, c.Action, c.Write, c.Withheld != "")
 	}
 	p.Digest = digest(approved)
 }

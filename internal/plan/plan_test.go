@@ -19,12 +19,16 @@ func TestDigestCoversWhatWasApprovedAndNoMore(t *testing.T) {
 	a, b := Finding{Code: RoleConflict, Subject: "a"}, Finding{Code: RoleConflict, Subject: "b"}
 	entry := CreateAccessEntry{RoleARN: nodes, Type: "EC2_LINUX"}
 	approved := sealed([]Finding{a, b}, entry).Digest
+	withheld := sealed([]Finding{a, b}, entry)
+	withheld.Withhold(func(Change) string { return "spec.reportOnly lists access" })
+	withheld.Seal()
 	for name, c := range map[string]struct {
 		plan Plan
 		same bool
 	}{
 		"findings in another order": {sealed([]Finding{b, a}, entry), true},
 		"a new stuck claim":         {sealed([]Finding{a, b, {Code: RoleConflict, Concern: Claims}}, entry), true},
+		"the write held back":       {withheld, false},
 		"one error fewer":           {sealed([]Finding{a}, entry), false},
 		"another type of entry":     {sealed([]Finding{a, b}, CreateAccessEntry{RoleARN: nodes, Type: "EC2_WINDOWS"}), false},
 		"one more write":            {sealed([]Finding{a, b}, entry, CreateSpotRole{}), false},
