@@ -30,6 +30,8 @@ const (
 	decidesAccess
 	// hourly is for what only AWS changes, and seldom.
 	hourly
+	// identity is hourly, and no role is written to without it.
+	identity
 	// immutable is for what cannot change under its key.
 	immutable
 )
@@ -76,7 +78,7 @@ func read[T any](ctx context.Context, p *pass, life lifetime, key string, fetch 
 
 // readGlobal is read for what is the same in every region.
 func readGlobal[T any](ctx context.Context, p *pass, life lifetime, key string, fetch func() (T, error)) snapshot.Read[T] {
-	entry, ours := p.cache.claim(cacheKey{p.AssumedRole, key}, p.oldest(life), p.snap.TakenAt)
+	entry, ours := p.cache.claim(cacheKey{p.AssumedRole, key}, p.oldest(life), p.oldestFailure(life))
 	if ours {
 		entry.value, entry.err = fetch()
 		close(entry.ended)
@@ -101,7 +103,7 @@ func (p *pass) oldest(life lifetime) time.Time {
 	switch {
 	case life == immutable:
 		return time.Time{}
-	case life == hourly:
+	case life == hourly || life == identity:
 		return p.snap.TakenAt.Add(-time.Hour)
 	case life == decidesAccess && p.Fresh.AccessSince.After(p.Fresh.Since):
 		return p.Fresh.AccessSince
@@ -109,14 +111,22 @@ func (p *pass) oldest(life lifetime) time.Time {
 	return p.Fresh.Since
 }
 
+// oldestFailure is the earliest start of a failed read that is not tried again. A pass that an event
+// starts repeats only what access rests on, so that a hanging EC2 cannot keep nodes out.
+func (p *pass) oldestFailure(life lifetime) time.Time {
+	if life == decidesAccess || life == identity {
+		return p.snap.TakenAt
+	}
+	return p.Fresh.Since
+}
+
 // claim returns the entry to wait for, or a new one that the caller must fill.
-func (c *Cache) claim(key cacheKey, oldest, passStart time.Time) (entry *cachedRead, ours bool) {
+func (c *Cache) claim(key cacheKey, oldest, oldestFailure time.Time) (entry *cachedRead, ours bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
 	entry = c.reads[key]
-	// A failure is not kept for later passes: they try again.
-	if entry == nil || entry.started.Before(oldest) || entry.failed() && entry.started.Before(passStart) {
+	if entry == nil || entry.started.Before(oldest) || entry.failed() && entry.started.Before(oldestFailure) {
 		entry, ours = &cachedRead{started: now, ended: make(chan struct{})}, true
 		if c.reads == nil {
 			c.reads = map[cacheKey]*cachedRead{}

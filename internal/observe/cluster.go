@@ -16,7 +16,7 @@ import (
 )
 
 func (p *pass) readCaller(ctx context.Context) snapshot.Read[string] {
-	return readGlobal(ctx, p, hourly, "caller", func() (string, error) {
+	return readGlobal(ctx, p, identity, "caller", func() (string, error) {
 		out, err := p.AWS.STS.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		if err != nil {
 			return "", err
