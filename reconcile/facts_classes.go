@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
@@ -21,7 +22,8 @@ type class struct {
 	profile     snapshot.Read[snapshot.InstanceProfile]
 	// roleARN is empty when the chain breaks before the role.
 	roleARN string
-	// subnets and groups are what the selectors match now, in any VPC. They are empty if unread.
+	// subnets and groups are what the selectors match now, in any VPC. They are empty if unread,
+	// and shared between classes with equal terms.
 	subnets []snapshot.Subnet
 	groups  []snapshot.SecurityGroup
 	// peers is set when another policy declares the class's role, and so reports on the class.
@@ -33,6 +35,8 @@ func (f *facts) gatherClasses() {
 	for _, pool := range f.snap.Kubernetes.Pools.Value {
 		pools[pool.Class] = append(pools[pool.Class], pool)
 	}
+	subnets := selecting(karpenter.SelectSubnets, f.version, f.snap.Network.Subnets.Value)
+	groups := selecting(karpenter.SelectSecurityGroups, f.version, f.snap.Network.SecurityGroups.Value)
 	for _, live := range f.snap.Kubernetes.Classes.Value {
 		if f.ignored(live.Kind) {
 			continue
@@ -40,8 +44,8 @@ func (f *facts) gatherClasses() {
 		c := &class{
 			NodeClass: live, id: live.String(), pools: pools[live.Ref],
 			profileName: karpenter.NamedProfile(live, f.install),
-			subnets:     karpenter.SelectSubnets(f.version, live.SubnetTerms, f.snap.Network.Subnets.Value),
-			groups:      karpenter.SelectSecurityGroups(f.version, live.SecurityGroupTerms, f.snap.Network.SecurityGroups.Value),
+			subnets:     subnets(live.SubnetTerms),
+			groups:      groups(live.SecurityGroupTerms),
 		}
 		if c.profileName != "" {
 			c.profile = f.snap.IAM.InstanceProfiles[arn.Key(c.profileName)]
@@ -54,6 +58,18 @@ func (f *facts) gatherClasses() {
 		}
 		c.peers = !declares(f.policy) && slices.ContainsFunc(f.peers, declares)
 		f.classes = append(f.classes, c)
+	}
+}
+
+// selecting resolves each distinct list of terms once.
+func selecting[T any](resolve func(karpenter.Version, []snapshot.Term, []T) []T, v karpenter.Version, all []T) func([]snapshot.Term) []T {
+	resolved := map[string][]T{}
+	return func(terms []snapshot.Term) []T {
+		key := fmt.Sprintf("%q", terms)
+		if _, ok := resolved[key]; !ok {
+			resolved[key] = slices.Clip(resolve(v, terms, all))
+		}
+		return resolved[key]
 	}
 }
 
