@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"io"
 	"time"
 
@@ -25,6 +26,12 @@ func (g *globals) register(root *cobra.Command) {
 	flags.StringVar(&g.profile, "profile", "", "`name` of the AWS profile to use")
 	flags.StringVar(&g.region, "region", "", "AWS region `name`, for policies that give none")
 	flags.DurationVar(&g.requestTimeout, "request-timeout", 15*time.Second, "longest wait for one request to AWS or Kubernetes")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		if g.requestTimeout <= 0 {
+			return errors.New("--request-timeout must be more than 0")
+		}
+		return nil
+	}
 }
 
 // kubeconfigRules are kubectl's, but for those that move old files.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/shell"
 )
 
 // adviser writes a report's last line.
@@ -22,14 +22,14 @@ func newAdviser(cmd *cobra.Command, from origin, paths []string) adviser {
 	given := func(names ...string) (words []string) {
 		for _, name := range names {
 			if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
-				words = append(words, "--"+name+"="+shellWord(flag.Value.String()))
+				words = append(words, "--"+name+"="+shell.Command(flag.Value.String()))
 			}
 		}
 		return words
 	}
 	a := adviser{origin: from, connection: given("kubeconfig", "context", "profile", "region")}
 	for _, path := range paths {
-		a.selection = append(a.selection, "-f", shellWord(path))
+		a.selection = append(a.selection, "-f", shell.Command(path))
 	}
 	a.selection = append(a.selection, given("recursive", "cluster", "karpenter-version")...)
 	return a
@@ -46,7 +46,7 @@ func (a adviser) afterPlan(plans []plan.Plan) string {
 	case a.origin == fromSnapshot:
 		return "with credentials for the cluster, `nodejoin repair` makes these changes."
 	case a.origin == fromInference:
-		return command("init", []string{"--cluster", shellWord(plans[0].Cluster)}, a.connection) +
+		return command("init", []string{"--cluster", shell.Command(plans[0].Cluster)}, a.connection) +
 			" > policy.yaml && " + command("repair", []string{"-f", "policy.yaml"}, a.connection)
 	case a.origin == fromCluster:
 		return command("repair", a.selection, a.connection, guardsFor(changes))
@@ -93,7 +93,7 @@ func guardsFor(changes []plan.Change) []string {
 	var flags []string
 	add := func(name string, values []string) {
 		if slices.Sort(values); len(values) > 0 {
-			flags = append(flags, name+"="+shellWord(strings.Join(slices.Compact(values), ",")))
+			flags = append(flags, name+"="+shell.Command(strings.Join(slices.Compact(values), ",")))
 		}
 	}
 	add("--allow-writes", permits)
@@ -104,14 +104,4 @@ func guardsFor(changes []plan.Change) []string {
 
 func command(name string, words ...[]string) string {
 	return strings.Join(append([]string{"nodejoin", name}, slices.Concat(words...)...), " ")
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
-
-// shellWord keeps text from being run when a suggested command is pasted.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

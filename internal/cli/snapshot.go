@@ -12,8 +12,8 @@ func newSnapshotCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "snapshot",
 		Short: "Print what plan would read, to be planned without credentials",
-		Long: `Snapshot prints the policies and all that plan reads for them, as JSON. From that
-file, "nodejoin plan --snapshot" gives the same report with no credentials.
+		Long: `Snapshot prints the policies and all that plan reads for them, as JSON. From
+that file, "nodejoin plan --snapshot" gives the same report with no credentials.
 
 It holds no credentials, no user data and no unrelated environment values. It
 does hold account ids, role names, IAM policies, aws-auth and the VPC's layout.

@@ -13,6 +13,7 @@ import (
 	"github.com/nodejoin/nodejoin/internal/engine"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/manifest"
+	"github.com/nodejoin/nodejoin/internal/shell"
 )
 
 // origin is where a command's policies come from.
@@ -88,7 +89,7 @@ func (f *sourceFlags) inputs(ctx context.Context, r *run) ([]engine.Input, error
 	case f.cluster == "":
 		return f.clusterInputsWith(ctx, r, set.StandIns)
 	case r.repairing:
-		return nil, fmt.Errorf("repair mends only what a policy declares; run `nodejoin init --cluster %s > policy.yaml`, read it, then `nodejoin repair -f policy.yaml`", shellWord(f.cluster))
+		return nil, fmt.Errorf("repair mends only what a policy declares; run `nodejoin init --cluster %s > policy.yaml`, read it, then `nodejoin repair -f policy.yaml`", shell.Command(f.cluster))
 	}
 	return r.inferredInputs(ctx, f.cluster, set.StandIns)
 }

@@ -72,7 +72,7 @@ func (p *progress) clear() {
 
 // say writes a message of one or more lines that may quote users' text.
 func say(w io.Writer, message string) {
-	for line := range strings.Lines(message) {
+	for line := range strings.Lines(strings.ReplaceAll(message, "\t", "  ")) {
 		_, _ = fmt.Fprintln(w, report.Harmless(strings.TrimSuffix(line, "\n")))
 	}
 }
