@@ -94,3 +94,10 @@ func describePrincipal(s *statement) string {
 	}
 	return named
 }
+
+// AllowsAWSPrincipals reports whether some Allow names an account, a user or a role.
+func (d *Document) AllowsAWSPrincipals() bool {
+	return slices.ContainsFunc(d.statements, func(s statement) bool {
+		return !s.deny && s.principal != nil && len(values(s.principal.AWS())) > 0
+	})
+}

@@ -1,6 +1,7 @@
 package karpenter
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
@@ -12,8 +13,6 @@ type Site struct {
 	Version                             Version
 	Partition, Region, Account, Cluster string
 	Settings                            snapshot.Install
-	// CustomQueue is set when a policy's author, and not Karpenter's, chose the interruption queue.
-	CustomQueue bool
 	// Caller holds the condition keys that describe the controller's role.
 	Caller iampolicy.Context
 }
@@ -42,6 +41,15 @@ type Impact struct {
 // Requests lists what the controller asks for whichever classes there are.
 func (s Site) Requests() []Request { return scene{Site: s}.requests(controllerCalls) }
 
+// UseQueue lists the requests for an interruption queue that a policy's author named. Only the names that
+// Karpenter's guide and the Terraform modules give it show that the queue is this cluster's.
+func (s Site) UseQueue(name string) []Request {
+	s.Settings.InterruptionQueue = name
+	usual := name == s.Cluster || name == "Karpenter-"+s.Cluster || name == "karpenter-"+s.Cluster
+	requests := scene{Site: s, customQueue: !usual}.requests(controllerCalls)
+	return slices.DeleteFunc(requests, func(r Request) bool { return !strings.HasPrefix(r.Action, "sqs:") })
+}
+
 // RequestsFor lists what the controller asks for over the life of a class and its nodes, but for
 // what classes share: their subnets, groups, role and keys.
 func (s Site) RequestsFor(l Launcher) []Request {
@@ -69,7 +77,9 @@ func (s Site) PassRole(roleARN string) Request {
 	if s.Partition == "aws-cn" {
 		services = iampolicy.List{"ec2.amazonaws.com.cn", "ec2.amazonaws.com"}
 	}
-	return s.request("iam:PassRole", noLaunch, target{
+	impact := noLaunch
+	impact.Validated = s.Version.AtLeast(1, 3) && validates(scene{Site: s})
+	return s.request("iam:PassRole", impact, target{
 		resource: roleARN,
 		keys:     iampolicy.Context{iampolicy.Is("iam:PassedToService", services[0]), iampolicy.Unknown("aws:ResourceTag/*")},
 		grant: func() Grant {
@@ -96,7 +106,8 @@ func (s Site) Reads(class snapshot.NodeClass) bool {
 type scene struct {
 	Site
 	Launcher
-	selected Selected
+	selected    Selected
+	customQueue bool
 }
 
 // call is a row of the table.

@@ -23,7 +23,7 @@ func (s Site) clusterARN() string { return s.arn("eks", s.Region, s.Account, "cl
 func ownCluster(s scene) []target { return []target{plain("ReadCluster", s.clusterARN(), false)} }
 
 func queue(s scene) []target {
-	return []target{plain("ReadInterruptions", s.arn("sqs", s.Region, s.Account, s.Settings.InterruptionQueue), s.CustomQueue)}
+	return []target{plain("ReadInterruptions", s.arn("sqs", s.Region, s.Account, s.Settings.InterruptionQueue), s.customQueue)}
 }
 
 func priceList(scene) []target { return []target{{resource: "*", grant: grantLists}} }

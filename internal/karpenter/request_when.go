@@ -9,6 +9,16 @@ import (
 
 // The settings and class fields under which a row of the table applies.
 
+// LeastDemanding gives each hidden setting the value under which Karpenter asks for least, so that no guess raises an alarm.
+func LeastDemanding(install snapshot.Install) snapshot.Install {
+	install.IsolatedVPC = install.IsolatedVPC || install.Hides(snapshot.SettingIsolatedVPC)
+	install.DisableDryRun = install.DisableDryRun || install.Hides(snapshot.SettingDisableDryRun)
+	if install.Hides(snapshot.SettingClusterEndpoint) {
+		install.ClusterEndpoint = "hidden"
+	}
+	return install
+}
+
 func hasQueue(s scene) bool { return s.Settings.InterruptionQueue != "" }
 
 func shiftsZones(s scene) bool { return s.Settings.ZonalShift }

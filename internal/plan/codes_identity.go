@@ -20,9 +20,9 @@ var (
 	})
 	ControllerRoleMissing = define(Entry{
 		Code: "ControllerRoleMissing", Concern: Controller, Link: LinkIdentity, Severity: Error,
-		Meaning: "The role that Karpenter is given, or is declared to have, does not exist under that ARN.",
+		Meaning: "The role that Karpenter is given, or is declared to have, does not exist, or is not named by an ARN.",
 		Logs:    []string{"Not authorized to perform sts:AssumeRoleWithWebIdentity"},
-		Mend:    "Create the role, or correct its name and path. nodejoin can grant its permissions once it exists.",
+		Mend:    "Create the role, or correct its name. nodejoin can grant its permissions once it exists.",
 	})
 	ForbiddenControllerRole = define(Entry{
 		Code: "ForbiddenControllerRole", Concern: Controller, Link: LinkIdentity, Severity: Error,

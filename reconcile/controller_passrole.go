@@ -1,0 +1,80 @@
+package reconcile
+
+import (
+	"fmt"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/plan"
+)
+
+// passedRole is a node role that Karpenter has to hand to EC2.
+type passedRole struct {
+	arn      string
+	declared bool
+	classes  []string
+}
+
+// passedRoles leaves out those that other checks report: a role that does not exist, or that no node may have.
+func (c *controllerCheck) passedRoles() []*passedRole {
+	var roles []*passedRole
+	seen := map[string]*passedRole{}
+	add := func(ref string, declared, create bool) *passedRole {
+		roleARN := c.roleARN(ref)
+		key, live := arn.Account(roleARN)+" "+arn.Key(roleARN), c.role(roleARN)
+		if seen[key] != nil {
+			return seen[key]
+		}
+		seen[key] = &passedRole{arn: roleARN, declared: declared}
+		switch {
+		case c.foreign(roleARN) || c.forbidden(roleARN, declared) != "" || live.Absent() && !create:
+		case live.Unknown():
+			c.partial = true
+			c.out.Report(unread(plan.Controller, roleARN, "the node role "+arn.Name(roleARN)+", whose ARN Karpenter must be allowed to pass", live))
+		default:
+			roles = append(roles, seen[key])
+		}
+		return seen[key]
+	}
+	if c.declared.Role != "" {
+		for _, policy := range c.allPolicies() {
+			for _, role := range policy.Spec.NodeRoles {
+				add(role.Role, true, role.Create)
+			}
+		}
+	}
+	for _, class := range c.servedClasses() {
+		if class.roleARN != "" {
+			role := add(class.roleARN, false, false)
+			role.classes = append(role.classes, class.id)
+		} else if class.LaunchTemplate != "" || class.profileName != "" && class.profile.Unknown() {
+			c.partial = true
+		}
+	}
+	return roles
+}
+
+// checkPassRole makes a change for each role, so that --allowed-roles can withhold one and not the rest.
+func (c *controllerCheck) checkPassRole() {
+	site := c.sites()[0]
+	for _, role := range c.passedRoles() {
+		request := site.PassRole(role.arn)
+		if len(role.classes) == 0 && len(c.classes) > 0 {
+			request.Impact = karpenter.Impact{Cannot: "launch nodes with a declared role that no class uses yet"}
+		}
+		missing := c.reportUngrantable(c.gapsIn(site, []karpenter.Request{request}, role.classes))
+		if len(missing) == 0 {
+			continue
+		}
+		finding := c.gapFinding(plan.ControllerCannotPassRole, role.arn, "is not allowed", missing)
+		finding.AllClasses = false
+		finding.Message = fmt.Sprintf("Karpenter cannot launch nodes as %s: its role %s is not allowed iam:PassRole on it.", arn.Name(role.arn), c.rights.role.Name)
+		finding.Fix, finding.Snippet = c.howToGrant(missing)
+		if role.declared {
+			c.proposeGaps(role.arn, missing, role.arn)
+		} else if c.grantable {
+			finding.Fix = fmt.Sprintf("No policy declares %s, so it is not granted. Add it to spec.nodeRoles and repair, or give the class a declared role.", arn.Name(role.arn))
+		}
+		c.out.Report(finding)
+	}
+}

@@ -1,0 +1,139 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+const sessionPolicyName = "the Pod Identity association's session policy"
+
+// controllerRights are the policies that decide Karpenter's requests.
+type controllerRights struct {
+	role  snapshot.Role
+	store *karpenter.GrantStore
+	// all is every policy of the role. others leaves out nodejoin's own.
+	all, others iampolicy.Identity
+	// session is nil unless a Pod Identity association narrows the role.
+	session *iampolicy.Document
+	// ownNeeded is set once a request was seen that the others would not allow.
+	ownNeeded bool
+}
+
+func (c *controllerCheck) readRights() bool {
+	role := c.role(c.who.role())
+	if !role.Found() {
+		return false // checkAssumption has said why.
+	}
+	all, ok := c.parsePolicies(role.Value)
+	if !ok {
+		return false
+	}
+	r := &controllerRights{role: role.Value, all: all, store: karpenter.NewGrantStore(c.cluster.Name, arn.Region(c.cluster.ARN), role.Value)}
+	r.others.Boundary = all.Boundary
+	for i, policy := range role.Value.Policies.Value {
+		if !r.store.Owns(policy) {
+			r.others.Policies = append(r.others.Policies, all.Policies[i])
+		}
+	}
+	// It narrows only the session that EKS hands out.
+	if a := c.who.association; a.SessionPolicy != "" && (c.who.role() == a.RoleARN || c.who.role() == a.TargetRoleARN) {
+		var err error
+		if r.session, err = iampolicy.Parse(sessionPolicyName, a.SessionPolicy); err != nil {
+			c.reportUnparsed(role.Value, err)
+			return false
+		}
+	}
+	c.rights = r
+	return true
+}
+
+// parsePolicies gives all of a role's policies or none, since any of them could hold a Deny.
+func (c *controllerCheck) parsePolicies(role snapshot.Role) (id iampolicy.Identity, ok bool) {
+	switch {
+	case role.Policies.Unknown():
+		c.out.Report(unread(plan.Controller, role.ARN, "the policies of the role "+role.Name, role.Policies))
+		return id, false
+	case role.Boundary.Unknown():
+		c.out.Report(unread(plan.Controller, role.ARN, "the permissions boundary of the role "+role.Name, role.Boundary))
+		return id, false
+	}
+	for _, policy := range role.Policies.Value {
+		document, err := iampolicy.Parse(policy.Name, policy.Document)
+		if err != nil {
+			c.reportUnparsed(role, err)
+			return id, false
+		}
+		id.Policies = append(id.Policies, document)
+	}
+	if role.Boundary.Found() {
+		var err error
+		if id.Boundary, err = iampolicy.Parse(role.Boundary.Value.Name, role.Boundary.Value.Document); err != nil {
+			c.reportUnparsed(role, err)
+			return id, false
+		}
+	}
+	return id, true
+}
+
+func (c *controllerCheck) reportUnparsed(role snapshot.Role, err error) {
+	c.out.Report(unread(plan.Controller, role.ARN, "a policy of the role "+role.Name, snapshot.Failed[string](err.Error())))
+}
+
+// decide runs one evaluation under the role's policies and the session's, and notes whether nodejoin's own were needed.
+func (r *controllerRights) decide(request iampolicy.Request, evaluate func(iampolicy.Identity, iampolicy.Request) iampolicy.Result) iampolicy.Result {
+	result := evaluate(r.all, request)
+	if !r.ownNeeded && len(r.others.Policies) < len(r.all.Policies) && !result.Decision.Denied() {
+		r.ownNeeded = evaluate(r.others, request).Decision != result.Decision
+	}
+	if r.session == nil || result.Decision == iampolicy.ExplicitlyDenied || result.Decision == iampolicy.OutsideBoundary {
+		return result
+	}
+	switch limit := (iampolicy.Identity{Policies: []*iampolicy.Document{r.session}}).Evaluate(request); {
+	case limit.Decision == iampolicy.ImplicitlyDenied:
+		return iampolicy.Result{Decision: iampolicy.OutsideBoundary, Policy: sessionPolicyName}
+	case limit.Decision == iampolicy.ExplicitlyDenied || limit.Decision == iampolicy.CannotTell && result.Decision == iampolicy.Allowed:
+		return limit
+	}
+	return result
+}
+
+func (r *controllerRights) evaluate(request karpenter.Request) iampolicy.Result {
+	result := r.decide(request.Request, iampolicy.Identity.Evaluate)
+	if result.Decision != iampolicy.Allowed && request.AlsoSeenAs != "" {
+		request.Resource = request.AlsoSeenAs
+		if other := r.decide(request.Request, iampolicy.Identity.Evaluate); !other.Decision.Denied() {
+			return other
+		}
+	}
+	return result
+}
+
+func (c *controllerCheck) noteRedundantGrants() {
+	r := c.rights
+	own := slices.DeleteFunc(slices.Clone(r.role.Policies.Value), func(p snapshot.Policy) bool { return !r.store.Owns(p) })
+	growing := slices.ContainsFunc(c.out.Changes, func(change plan.Change) bool { return change.Concern == plan.Controller })
+	if len(own) == 0 || r.ownNeeded || c.partial || growing || !c.grantable {
+		return
+	}
+	var commands []string
+	for _, policy := range own {
+		if policy.ARN == "" {
+			commands = append(commands, fmt.Sprintf("aws iam delete-role-policy --role-name %s --policy-name %s", r.role.Name, policy.Name))
+		} else {
+			commands = append(commands, fmt.Sprintf("aws iam detach-role-policy --role-name %s --policy-arn %s", r.role.Name, policy.ARN))
+		}
+	}
+	c.out.Report(plan.Finding{
+		Code: plan.ControllerGrantRedundant, Subject: r.role.ARN,
+		Message: fmt.Sprintf("The other policies of %s now allow all that nodejoin granted it and Karpenter still asks for.", r.role.Name),
+		Fix:     "Remove nodejoin's grants, unless Karpenter may be rolled back to a version that needs them:",
+		Snippet: strings.Join(commands, "\n"),
+	})
+}
