@@ -6,16 +6,6 @@ cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
-# conda-forge's Prometheus has no promtool. Debian 12's has, and unpacking it needs no root.
-if ! command -v promtool >/dev/null; then
-  if ! (cd "$scratch" && apt-get download prometheus && dpkg-deb --extract ./*.deb . && test -x usr/bin/promtool); then
-    echo 'promtool is not on PATH: install the promtool or prometheus package of your system.' >&2
-    exit 1
-  fi
-  mkdir -p .tools/bin
-  mv "$scratch/usr/bin/promtool" .tools/bin/
-fi
-
 promtool check rules config/prometheus/alerts.yaml
 promtool test rules config/prometheus/alerts_test.yaml
 (cd config/argocd && lua health_test.lua)

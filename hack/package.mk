@@ -16,6 +16,7 @@ package-generate: tools
 	$(WITH_TOOLS) hack/package.sh
 
 package-check: tools ## Check the chart, alert rules, Argo CD health check, workflows and release configuration
+	@hack/tools/promtool.sh
 	$(WITH_TOOLS) hack/package-check.sh
 
 image: ## Build an image archive in dist/, with no Docker (IMG=name:tag, ARCH=arm64)
