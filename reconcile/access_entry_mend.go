@@ -7,6 +7,7 @@ import (
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/shell"
 )
 
 // createEntry proposes an entry if it may, and gives the finding its fix either way.
@@ -53,7 +54,7 @@ func (a *roleAccess) obstacleToEntry() string {
 // replaceEntry proposes a new entry in place of the live one if it may, and gives the finding its fix either way.
 func (a *roleAccess) replaceEntry(finding *plan.Finding) {
 	entry := a.entry.Value
-	byHand := fmt.Sprintf("aws eks delete-access-entry %s\n%s", a.entryArguments(entry.PrincipalARN), a.createEntryCommand())
+	byHand := a.entryCommand("delete-access-entry", "--principal-arn", entry.PrincipalARN) + "\n" + a.createEntryCommand()
 	switch held, obstacle := a.heldByEntry(), a.obstacleToEntry(); {
 	case len(held) > 0:
 		finding.Evidence = append(finding.Evidence, held...)
@@ -97,11 +98,9 @@ func (a *roleAccess) heldByEntry() []string {
 }
 
 func (a *roleAccess) createEntryCommand() string {
-	return fmt.Sprintf("aws eks create-access-entry %s --type %s", a.entryArguments(a.arn), a.wantedEntryType())
+	return a.entryCommand("create-access-entry", "--principal-arn", a.arn, "--type", a.wantedEntryType())
 }
 
-// entryArguments quotes the ARN, because a role's path may hold any printable character.
-func (a *roleAccess) entryArguments(principal string) string {
-	quoted := "'" + strings.ReplaceAll(principal, "'", `'\''`) + "'"
-	return fmt.Sprintf("--region %s --cluster-name %s \\\n  --principal-arn %s", arn.Region(a.f.cluster.ARN), a.f.cluster.Name, quoted)
+func (a *roleAccess) entryCommand(verb string, arguments ...string) string {
+	return shell.Command("aws", "eks", verb, "--region", arn.Region(a.f.cluster.ARN), "--cluster-name", a.f.cluster.Name) + " \\\n  " + shell.Command(arguments...)
 }

@@ -13,7 +13,9 @@ import (
 
 // renderers are the values of -o beside text.
 var renderers = map[string]func(io.Writer, []plan.Plan) error{
-	"json": report.JSON,
+	"json":      report.JSON,
+	"markdown":  report.Markdown,
+	"terraform": report.Terraform,
 }
 
 type planFlags struct {

@@ -65,6 +65,7 @@ Exit codes: 0, nothing to change and no error. 1, a pending change or an error.
 		newSnapshotCommand(g),
 		newOperatorCommand(g),
 		newPermissionsCommand(g),
+		newExplainCommand(g),
 		newVersionCommand(g),
 	)
 	addCompletion(root, g)
