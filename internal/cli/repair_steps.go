@@ -146,8 +146,10 @@ func (a adviser) afterRepair(repairs []report.Repair) string {
 		return "mend what stopped the writes above, then repair again; that is safe."
 	case countApplicable(after) > 0:
 		return a.afterPlan(after)
-	case plan.ExitCode(after...) == 0:
-		return "watch the new nodes join: kubectl get nodeclaims --watch"
+	case plan.ExitCode(after...) != 0:
+		return a.byHand(after)
+	case slices.ContainsFunc(after, func(p plan.Plan) bool { return p.Count(plan.Warning) > 0 }):
+		return "see to the warnings, and watch nodes join: kubectl get nodes --watch"
 	}
-	return a.byHand(after)
+	return "watch the new nodes join: kubectl get nodes --watch"
 }

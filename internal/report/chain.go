@@ -37,17 +37,20 @@ var chainBlinded = map[plan.Concern][]plan.Link{
 	plan.Boot:       {plan.LinkBoot},
 }
 
+// chainMostNumbers is how many findings a link points at.
+const chainMostNumbers = 4
+
 // chainLink is one row of a drawn chain.
 type chainLink struct {
 	link         plan.Link
 	label, value string
 	state        chainState
-	// findings are numbers in the report.
+	// findings are numbers in the report: at most one more than are shown.
 	findings []int
 }
 
-// chainLinks judges each link of a class. A link is sound only if there was something to check.
-func chainLinks(c plan.Chain, findings []plan.Finding) []chainLink {
+// chainLinks are a class's links before any finding. One is sound only if there was something to check.
+func chainLinks(c plan.Chain) []chainLink {
 	seenIf := func(seen bool) chainState {
 		if seen {
 			return chainSound
@@ -62,7 +65,7 @@ func chainLinks(c plan.Chain, findings []plan.Finding) []chainLink {
 	if len(c.Subnets)+len(c.SecurityGroups) > 0 {
 		matches = textCount(len(c.Subnets), "subnet", "subnets") + ", " + textCount(len(c.SecurityGroups), "security group", "security groups")
 	}
-	links := []chainLink{
+	return []chainLink{
 		{link: plan.LinkClass, label: "class"},
 		{link: plan.LinkProfile, label: "-> profile", value: profile, state: seenIf(profile != "")},
 		{link: plan.LinkRole, label: "-> role", value: arn.Name(c.Role), state: seenIf(c.Role != "")},
@@ -73,23 +76,33 @@ func chainLinks(c plan.Chain, findings []plan.Finding) []chainLink {
 		{link: plan.LinkNetwork, label: "-> network", state: seenIf(selected)},
 		{link: plan.LinkBoot, label: "boot", value: c.AMIFamily},
 	}
-	for number, f := range findings {
-		for _, marked := range chainMarks(c, f) {
-			link := &links[slices.IndexFunc(links, func(l chainLink) bool { return l.link == marked })]
-			link.state = max(link.state, chainStateOf[f.Severity])
-			link.findings = append(link.findings, number+1)
-		}
-	}
-	return links
 }
 
-// chainMarks gives the links of a class that a finding bears on.
-func chainMarks(c plan.Chain, f plan.Finding) []plan.Link {
-	// A failed read that names no class may hide a fault in any.
-	mayHide := f.Severity == plan.Unknown && len(f.Classes) == 0
-	if !f.Affects(c.Class) && !mayHide {
-		return nil
+// chainsJudged gives the links of each class, marked by the findings.
+func chainsJudged(one plan.Plan) [][]chainLink {
+	judged, byClass := make([][]chainLink, len(one.Chains)), map[string][]chainLink{}
+	for i, c := range one.Chains {
+		judged[i] = chainLinks(c)
+		byClass[c.Class] = judged[i]
 	}
+	for i, f := range one.Findings {
+		marked := chainMarks(f)
+		// A failed read that names no class may hide a fault in any.
+		if f.AllClasses || f.Severity == plan.Unknown && len(f.Classes) == 0 {
+			for _, links := range judged {
+				chainMark(links, marked, f.Severity, i+1)
+			}
+			continue
+		}
+		for _, class := range f.Classes {
+			chainMark(byClass[class], marked, f.Severity, i+1)
+		}
+	}
+	return judged
+}
+
+// chainMarks gives the links that a finding bears on.
+func chainMarks(f plan.Finding) []plan.Link {
 	if entry, _ := f.Code.Entry(); entry.Link != "" {
 		return []plan.Link{entry.Link}
 	}
@@ -97,4 +110,15 @@ func chainMarks(c plan.Chain, f plan.Finding) []plan.Link {
 		return chainBlinded[f.Concern]
 	}
 	return nil
+}
+
+func chainMark(links []chainLink, marked []plan.Link, severity plan.Severity, number int) {
+	for i := range links {
+		if link := &links[i]; slices.Contains(marked, link.link) {
+			link.state = max(link.state, chainStateOf[severity])
+			if len(link.findings) <= chainMostNumbers {
+				link.findings = append(link.findings, number)
+			}
+		}
+	}
 }

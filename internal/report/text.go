@@ -30,13 +30,16 @@ func (p *textPage) report(plans []plan.Plan) {
 	if len(plans) > 1 {
 		p.fleet(plans)
 		p.line()
+	} else if len(plans) == 1 {
+		p.recap(plans[0])
 	}
 	p.totals(plans)
 }
 
 func (p *textPage) policy(one plan.Plan) {
 	about := []string{"policy " + one.Name}
-	if one.KarpenterVersion != "" {
+	// Without the API server the version is only assumed.
+	if one.KarpenterVersion != "" && !one.Has(plan.APIServerUnreachable) && !one.Has(plan.WrongCluster) {
 		about = append(about, "Karpenter "+one.KarpenterVersion)
 	}
 	p.wrap(textBold, fmt.Sprintf("Cluster %s: %s", textPlace(one), strings.Join(about, ", ")))

@@ -26,10 +26,7 @@ type chainGroup struct {
 }
 
 func (p *textPage) chains(one plan.Plan) {
-	judged := make([][]chainLink, len(one.Chains))
-	for i, c := range one.Chains {
-		judged[i] = chainLinks(c, one.Findings)
-	}
+	judged := chainsJudged(one)
 	groups := chainGroups(one.Chains, judged, func(c plan.Chain) string { return c.Profile + " " + c.Role })
 	if len(groups) > chainsMost {
 		groups = chainGroups(one.Chains, judged, func(plan.Chain) string { return "" })
@@ -100,8 +97,11 @@ func (p *textPage) chain(g *chainGroup) {
 		for _, n := range slices.Compact(slices.Sorted(slices.Values(link.findings))) {
 			numbers = append(numbers, fmt.Sprint(n))
 		}
+		if len(numbers) > chainMostNumbers {
+			numbers = append(numbers[:chainMostNumbers], "...")
+		}
 		if len(numbers) > 0 {
-			detail += " [" + textList(numbers, 4) + "]"
+			detail += " [" + strings.Join(numbers, ", ") + "]"
 		}
 		p.wrap(textPlain, detail, textSpan{text: fmt.Sprintf("  %-16s", link.label)}, state)
 	}

@@ -2,8 +2,10 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/plan"
 )
 
@@ -18,10 +20,7 @@ var textSeverityColours = map[plan.Severity]textColour{
 func (p *textPage) findings(one plan.Plan) {
 	all := one.Findings
 	for start := 0; start < len(all); {
-		end := start
-		for end < len(all) && all[end].Code == all[start].Code && all[end].Severity == all[start].Severity {
-			end++
-		}
+		end := textEndOfKind(all, start)
 		told := end
 		if end-start > textMostOfOneCode {
 			told = start + textMostOfOneCode/2
@@ -34,6 +33,43 @@ func (p *textPage) findings(one plan.Plan) {
 		}
 		start = end
 	}
+}
+
+// textEndOfKind finds where a run of findings of one code and severity ends.
+func textEndOfKind(all []plan.Finding, start int) int {
+	end := start
+	for end < len(all) && all[end].Code == all[start].Code && all[end].Severity == all[start].Severity {
+		end++
+	}
+	return end
+}
+
+// recap lists the errors again, because the end of a long report is what stays on the screen.
+func (p *textPage) recap(one plan.Plan) {
+	errs := one.Findings[:one.Count(plan.Error)]
+	if len(errs) < 2 {
+		return
+	}
+	p.wrap(textBold, "What is broken")
+	for start, end := 0, 0; start < len(errs); start = end {
+		end = textEndOfKind(errs, start)
+		var subjects []string
+		for _, f := range errs[start:end] {
+			if subjects = append(subjects, f.Subject); arn.Is(f.Subject) {
+				subjects[len(subjects)-1] = arn.Name(f.Subject)
+			}
+		}
+		p.wrap(textPlain, string(errs[start].Code)+": "+textList(slices.Compact(subjects), 2),
+			textSpan{textAlarm, fmt.Sprintf("  %-7s ", "["+textNumbers(start+1, end)+"]")})
+	}
+	p.line()
+}
+
+func textNumbers(first, last int) string {
+	if first == last {
+		return fmt.Sprint(first)
+	}
+	return fmt.Sprintf("%d-%d", first, last)
 }
 
 func (p *textPage) findingTitle(number string, f plan.Finding) {
@@ -66,33 +102,10 @@ func (p *textPage) finding(number int, f plan.Finding, nameClasses bool) {
 }
 
 func (p *textPage) moreFindings(first int, rest []plan.Finding) {
-	p.findingTitle(fmt.Sprintf("%d-%d", first, first+len(rest)-1), rest[0])
+	p.findingTitle(textNumbers(first, first+len(rest)-1), rest[0])
 	var subjects []string
 	for _, f := range rest {
 		subjects = append(subjects, f.Subject)
 	}
 	p.wrap(textPlain, fmt.Sprintf("%d more of this kind, which -o json gives in full: %s.", len(rest), textList(subjects, 12)), textIndent(4))
-}
-
-// changes are never cut short: they are what the reader approves.
-func (p *textPage) changes(changes []plan.Change) {
-	if len(changes) > 0 {
-		p.heading("Changes")
-	}
-	for _, c := range changes {
-		p.line()
-		p.wrap(textPlain, c.Summary, textSpan{textBold, "  * "})
-		if c.Withheld != "" {
-			p.wrap(textPlain, c.Withheld, textSpan{textYellow, "    Withheld: "})
-		}
-		for _, line := range c.Diff {
-			colour := textPlain
-			if strings.HasPrefix(line, "+") {
-				colour = textGreen
-			} else if strings.HasPrefix(line, "-") {
-				colour = textRed
-			}
-			p.line(textIndent(4), textSpan{colour, line})
-		}
-	}
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -67,6 +68,9 @@ func (p *textPage) line(spans ...textSpan) {
 	p.b.WriteString(strings.TrimRight(line, " ") + "\n")
 }
 
+// textWords keeps a short command or quoted value whole, with the spaces in it.
+var textWords = regexp.MustCompile("(?:`[^`]{1,66}`|\"[^\"]{0,40}\"|\\S)+")
+
 // wrap writes a paragraph that hangs from its lead. It never cuts a word, so an ARN can be copied.
 func (p *textPage) wrap(colour textColour, text string, lead ...textSpan) {
 	width, indent := p.Width, 0
@@ -78,7 +82,7 @@ func (p *textPage) wrap(colour textColour, text string, lead ...textSpan) {
 	}
 	var words []string
 	column := indent
-	for _, word := range strings.Fields(text) {
+	for _, word := range textWords.FindAllString(text, -1) {
 		length := utf8.RuneCountInString(Harmless(word))
 		if len(words) > 0 && column+length > width {
 			p.line(append(lead, textSpan{colour, strings.Join(words, " ")})...)

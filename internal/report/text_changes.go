@@ -1,0 +1,30 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/plan"
+)
+
+// changes are never cut short: they are what the reader approves.
+func (p *textPage) changes(changes []plan.Change) {
+	if len(changes) > 0 {
+		p.heading("Changes")
+	}
+	for _, c := range changes {
+		p.line()
+		p.wrap(textPlain, c.Summary, textSpan{textBold, "  * "})
+		if c.Withheld != "" {
+			p.wrap(textPlain, c.Withheld, textSpan{textYellow, "    Withheld: "})
+		}
+		for _, line := range c.Diff {
+			colour := textPlain
+			if strings.HasPrefix(line, "+") {
+				colour = textGreen
+			} else if strings.HasPrefix(line, "-") {
+				colour = textRed
+			}
+			p.line(textIndent(4), textSpan{colour, line})
+		}
+	}
+}

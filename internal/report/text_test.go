@@ -1,0 +1,146 @@
+package report
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/nodejoin/nodejoin/internal/plan"
+)
+
+var updateText = flag.Bool("update-text", false, "write the golden files of the text report again")
+
+const textNodeRole = "arn:aws:iam::111122223333:role/nodes"
+
+func textChain(class string) plan.Chain {
+	return plan.Chain{
+		Class: "EC2NodeClass/" + class, Pools: []string{class}, Role: textNodeRole, Access: "access entry", AMIFamily: "AL2023",
+		Controller: "arn:aws:iam::111122223333:role/karpenter", Subnets: []string{"subnet-0a", "subnet-0b"}, SecurityGroups: []string{"sg-0c"},
+	}
+}
+
+func textPlan(cluster string, edit func(*plan.Plan)) plan.Plan {
+	p := plan.Plan{
+		Name: "default", Cluster: cluster, Region: "us-west-2", KarpenterVersion: "1.14.0",
+		ClusterARN: "arn:aws:eks:us-west-2:111122223333:cluster/" + cluster, Chains: []plan.Chain{textChain("default")},
+	}
+	edit(&p)
+	p.Seal()
+	p.Digest = "0123456789abcdef0123456789abcdef"
+	return p
+}
+
+func textSound(*plan.Plan) {}
+
+func textBroken(p *plan.Plan) {
+	p.Chains = append(p.Chains, textChain("batch"), textChain("gpu"))
+	p.Chains[2].Role, p.Chains[2].Access, p.Chains[2].Profile = "arn:aws:iam::111122223333:role/gpu", "none", "gpu-nodes"
+	p.Report(plan.Finding{
+		Code: plan.NodeRoleNotMapped, Subject: p.Chains[2].Role, Classes: []string{"EC2NodeClass/gpu"},
+		Message:  "The cluster does not know the role gpu, so it rejects every node that runs as it.",
+		Evidence: []string{"it has no access entry", `aws-auth has a row for "gpu  nodes", which is another role, and no row for this one`},
+		Fix:      "Declare the role, for which the whole command on one line is `nodejoin init --cluster demo`, or add this row.",
+		Snippet:  "- rolearn: " + p.Chains[2].Role + "\n  groups: [system:bootstrappers, system:nodes]\n",
+	}, plan.Finding{
+		Code: plan.ControllerPermissionMissing, Subject: p.Chains[0].Controller, AllClasses: true,
+		Message: "Karpenter cannot remove nodes.", Evidence: []string{"no statement allows ec2:TerminateInstances"}, Fix: "A repair grants it.",
+	}, plan.Finding{
+		Code: plan.ReadFailed, Concern: plan.Network, Subject: "vpc-0a", Message: "Could not read the routes of vpc-0a.", Fix: "Plan again.",
+	})
+	p.Propose(plan.Change{
+		Concern: plan.Controller, Write: plan.GrantPermissions{}, Summary: "Let karpenter terminate this cluster's instances",
+		Diff: []string{"+ allow ec2:TerminateInstances"},
+	})
+	p.Propose(plan.Change{
+		Concern: plan.Discovery, Write: plan.DeleteTags{}, Summary: "Untag subnet-0b", Withheld: "needs --allow-writes=risky",
+		Diff: []string{"  Name = public", "- karpenter.sh/discovery = demo"},
+	})
+}
+
+func textCrowded(p *plan.Plan) {
+	p.Chains = nil
+	for i := range 30 {
+		chain := textChain(fmt.Sprintf("team-%02d", i))
+		chain.Role += fmt.Sprintf("-%02d", i)
+		if p.Chains = append(p.Chains, chain); i%3 == 0 {
+			p.Report(plan.Finding{Code: plan.NodeRoleMissing, Subject: chain.Role, Classes: []string{chain.Class}, Message: chain.Role + " is missing.", Fix: "Create it."})
+		}
+	}
+}
+
+func textUnreachable(p *plan.Plan) {
+	p.Chains = nil
+	p.Report(plan.Finding{Code: plan.APIServerUnreachable, Subject: p.ClusterARN, Message: "The Kubernetes API did not answer.", Fix: "Run from its network."})
+}
+
+func textOf(t *testing.T, style Style, plans ...plan.Plan) string {
+	t.Helper()
+	var out strings.Builder
+	if err := Text(&out, plans, style, "nodejoin repair -f policy.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestTextAgainstGoldenFiles(t *testing.T) {
+	var repaired strings.Builder
+	if err := RepairText(&repaired, []Repair{{
+		Plan: textPlan("demo", textUnreachable), Rechecked: []string{"EC2NodeClass/default"}, Advice: []string{"Restart Karpenter."},
+		Writes: []RepairWrite{
+			{Summary: "Tag subnet-0a", Result: RepairWritten}, {Summary: "Tag subnet-0b", Result: RepairPresent},
+			{Summary: "Tag sg-0c", Result: RepairUnconfirmed}, {Summary: "Map the role nodes", Result: RepairFailed, Error: "eks:CreateAccessEntry was denied"},
+		},
+	}}, Style{}, "repair again."); err != nil {
+		t.Fatal(err)
+	}
+	for name, got := range map[string]string{
+		"broken":  textOf(t, Style{}, textPlan("demo", textBroken)),
+		"crowded": textOf(t, Style{}, textPlan("demo", textCrowded)),
+		"fleet":   textOf(t, Style{}, textPlan("dev", textSound), textPlan("prod", textUnreachable)),
+		"repair":  repaired.String(),
+	} {
+		path := filepath.Join("testdata", "text-"+name+".txt")
+		if *updateText {
+			if err := os.WriteFile(path, []byte(got), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if want, err := os.ReadFile(path); err != nil || got != string(want) {
+			t.Errorf("%s differs (%v); if that is meant, run with -update-text\n%s", path, err, got)
+		}
+		for line := range strings.Lines(got) {
+			if len(line) > 81 {
+				t.Errorf("%s is wider than 80 columns: %s", path, line)
+			}
+		}
+	}
+}
+
+func TestColourChangesNothingButColour(t *testing.T) {
+	broken := textPlan("demo", textBroken)
+	plain, coloured := textOf(t, Style{}, broken), textOf(t, Style{Colour: true}, broken)
+	stripped := regexp.MustCompile(`(?m) +$`).ReplaceAllString(regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, ""), "")
+	if stripped != plain || !strings.Contains(coloured, "\x1b[32m+ allow") || !strings.Contains(coloured, "\x1b[31m- karpenter.sh") {
+		t.Errorf("got\n%s", coloured)
+	}
+}
+
+func TestNoFieldCanDriveTheTerminalOrForgeALine(t *testing.T) {
+	const evil = "a\x1b[2J\r\u009b\u202e\u2028\nNext: forged"
+	got := textOf(t, Style{}, plan.Plan{
+		Name: evil, Cluster: evil, Region: evil, KarpenterVersion: evil,
+		Chains:   []plan.Chain{{Class: evil, Pools: []string{evil}, Profile: evil, Role: evil, Access: evil, Controller: evil, AMIFamily: evil}},
+		Findings: []plan.Finding{{Severity: plan.Error, Subject: evil + "s", Message: evil, Evidence: []string{evil}, Fix: evil, Snippet: evil}},
+		Changes:  []plan.Change{{Summary: evil, Withheld: evil, Diff: []string{evil}}},
+	})
+	if strings.ContainsAny(got, "\x1b\r\u009b\u202e\u2028") || !strings.Contains(got, `a\x1b[2J`) {
+		t.Errorf("want every control character spelt out, got %q", got)
+	}
+	if strings.Contains(got, "\nNext: forged\n") {
+		t.Errorf("a line was forged:\n%s", got)
+	}
+}
