@@ -16,6 +16,7 @@ import (
 const (
 	reasonRepaired  = "Repaired"
 	reasonRechecked = "ClassRechecked"
+	reasonAdvice    = "KarpenterMayLag"
 	actionCheck     = "Check"
 
 	eventsTimeout = 10 * time.Second
@@ -34,15 +35,24 @@ type announced struct{ code, subject, claim string }
 func announcedIn(status v1alpha1.NodeJoinPolicyStatus) map[announced]bool {
 	known := map[announced]bool{}
 	for _, f := range status.Findings {
-		if loud(plan.Code(f.Code), plan.Severity(f.Severity)) {
-			known[announced{code: f.Code, subject: f.Subject}] = true
-		}
+		known[announced{code: f.Code, subject: f.Subject}] = true
 	}
 	return known
 }
 
-func loud(code plan.Code, severity plan.Severity) bool {
-	return severity == plan.Error || severity == plan.Unknown || code == plan.RepairUndone
+func loud(f plan.Finding) bool {
+	return f.Severity == plan.Error || f.Severity == plan.Unknown || f.Code == plan.RepairUndone || len(f.Claims) > 0
+}
+
+// noteOf leaves out whole what does not fit, since half a command is worse than none.
+func noteOf(f plan.Finding) string {
+	note := f.Message + " " + f.Fix
+	for _, more := range append([]string{f.Snippet}, f.Evidence...) {
+		if more != "" && len(note)+len(more) < maxText {
+			note += "\n" + more
+		}
+	}
+	return note
 }
 
 // news gives an Event for each finding that is not known, and what is known afterwards.
@@ -56,10 +66,10 @@ func news(findings []plan.Finding, known map[announced]bool) ([]event, map[annou
 		return fresh
 	}
 	for _, f := range findings {
-		if !loud(f.Code, f.Severity) {
+		if !loud(f) {
 			continue
 		}
-		e := event{kind: corev1.EventTypeWarning, reason: string(f.Code), action: actionCheck, note: f.Message + " " + f.Fix}
+		e := event{kind: corev1.EventTypeWarning, reason: string(f.Code), action: actionCheck, note: noteOf(f)}
 		if isNew(f, "") {
 			onPolicy = append(onPolicy, e)
 		}

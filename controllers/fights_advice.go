@@ -33,13 +33,13 @@ func adviceFor(change plan.Change, rival string) (fix, snippet string) {
 			break
 		}
 	}
-	var lines []string
+	var row []string
 	for _, line := range change.Diff {
-		if added, ok := strings.CutPrefix(line, "+ "); ok {
-			lines = append(lines, added)
+		if !strings.HasPrefix(line, "- ") {
+			row = append(row, line[len("+ "):])
 		}
 	}
-	return "Add it to " + home + ".", strings.Join(lines, "\n")
+	return "Put the row into " + home + ".", strings.Join(row, "\n")
 }
 
 func editsAwsAuth(change plan.Change) bool {

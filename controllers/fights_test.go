@@ -12,7 +12,7 @@ import (
 var (
 	addRow = plan.Change{
 		Action: "AddAwsAuthRow", Concern: plan.Access, Subject: "node", Summary: "Add the row.",
-		Diff: []string{"  - rolearn: other", "+ - rolearn: node", "+   username: n"}, Write: plan.MapNodeRole{RoleARN: "node"},
+		Diff: []string{"  - rolearn: node", "+   username: n"}, Write: plan.MapNodeRole{RoleARN: "node"},
 	}
 	addEntry = plan.Change{Action: "CreateAccessEntry", Concern: plan.Access, Subject: "node", Write: plan.CreateAccessEntry{RoleARN: "node"}}
 	addTag   = plan.Change{Action: "CreateTags", Concern: plan.Discovery, Subject: "subnet-1", Summary: "Tag it.", Write: plan.CreateTags{ResourceID: "subnet-1"}}

@@ -67,6 +67,9 @@ func (r *reconciler) repair(ctx context.Context, m *memory) []event {
 		events = append(events, event{kind: corev1.EventTypeNormal, reason: reasonRechecked, action: "AnnotateClass",
 			note: "Annotated " + class + ", so that Karpenter validates it again."})
 	}
+	for _, advice := range outcome.Advice {
+		events = append(events, event{kind: corev1.EventTypeNormal, reason: reasonAdvice, action: "AnnotateClass", note: advice})
+	}
 	return events
 }
 

@@ -42,10 +42,10 @@ func newOperatorCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "operator",
 		Short: "Run the controller for the cluster's NodeJoinPolicies",
-		Long: `Check each NodeJoinPolicy in the cluster on its interval, and whenever aws-auth or
-Karpenter's objects change. A policy in Enforce mode is also repaired, as far as
---allow-writes, --allowed-roles and --allowed-tag-keys permit. By default they
-permit nothing.`,
+		Long: `Check each NodeJoinPolicy in the cluster on its interval, and whenever aws-auth
+or Karpenter's objects change. A policy in Enforce mode is also repaired, as
+far as --allow-writes, --allowed-roles and --allowed-tag-keys permit. By
+default they permit nothing.`,
 		Example: `  # Report only
   nodejoin operator --leader-elect
 
