@@ -9,6 +9,7 @@ import (
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
 	"github.com/nodejoin/nodejoin/test/oracle"
 )
 
@@ -171,7 +172,14 @@ func TestUsualPolicyIsOneDocument(t *testing.T) {
 func TestLargestPolicyIsSplitAndLosesNothing(t *testing.T) {
 	spec := declared()
 	spec.ClusterName, spec.Controller.Role, spec.NodeRoles = strings.Repeat("c", 100), strings.Repeat("k", 64), nil
-	requests := []string{"iam:CreatePolicy " + policy + karpenter.ManagedPolicyPrefix(spec.ClusterName, demo.Region, spec.Controller.Role) + "1 aws:RequestTag/nodejoin.io/cluster=" + spec.ClusterName}
+	own, err := karpenter.NewGrantStore(spec.ClusterName, demo.Region, snapshot.Role{
+		Name: spec.Controller.Role, ARN: role + spec.Controller.Role,
+		Policies: snapshot.Found([]snapshot.Policy{{Name: "leaves-no-room-inline", Document: strings.Repeat("x", iampolicy.MaxInlineSize)}}),
+	}).Place(iampolicy.Statement{Action: everything, Resource: everything})
+	if err != nil {
+		t.Fatal(err)
+	}
+	requests := []string{"iam:CreatePolicy " + own.ARN + " aws:RequestTag/nodejoin.io/cluster=" + spec.ClusterName}
 	for i := range 50 {
 		name := fmt.Sprintf("%064d", i)
 		spec.NodeRoles = append(spec.NodeRoles, v1alpha1.NodeRole{Role: name})
