@@ -74,7 +74,12 @@ func patchCommand(object snapshot.Ref, spec map[string]any) string {
 	return shell.Command("kubectl", "patch", kubectlName(object), "--type=merge", "-p", string(patch))
 }
 
-func kubectlName(object snapshot.Ref) string { return strings.ToLower(object.Kind) + "/" + object.Name }
+func kubectlName(object snapshot.Ref) string {
+	if object.Kind == snapshot.KindMachine {
+		return "machine.karpenter.sh/" + object.Name // Cluster API has a Machine too.
+	}
+	return strings.ToLower(object.Kind) + "/" + object.Name
+}
 
 // chartValue is the lines of Karpenter's values.yaml that give a setting.
 func chartValue(v karpenter.Version, setting snapshot.Setting, value string) string {

@@ -60,7 +60,7 @@ func keepConditions(u *unstructured.Unstructured, conditions []condition) []snap
 }
 
 // Karpenter's errors about user data go on to quote it, and EC2's denials end in an opaque blob.
-var messageTail = regexp.MustCompile(`(?is)(user ?data)[,:].*|(user ?data input).*|\s*Encoded authorization failure message.*`)
+var messageTail = regexp.MustCompile(`(?is)(user ?data)[,:].*|(user ?data input|invalid userdata).*|\s*Encoded authorization failure message.*`)
 
 func safeMessage(message string) string {
 	const limit = 300

@@ -100,8 +100,8 @@ func newValueFilter(pattern string) valueFilter {
 	if !strings.ContainsAny(pattern, `*?\`) {
 		return func(value string) bool { return value == pattern }
 	}
-	if prefix := strings.TrimRight(pattern, "*"); !strings.ContainsAny(prefix, `*?\`) {
-		return func(value string) bool { return strings.HasPrefix(value, prefix) }
+	if !strings.ContainsAny(pattern, `?\`) {
+		return starFilter(strings.Split(pattern, "*"))
 	}
 	expression := wildcardToken.ReplaceAllStringFunc(strings.ToValidUTF8(pattern, "?"), func(token string) string {
 		switch token {
@@ -119,6 +119,17 @@ func newValueFilter(pattern string) valueFilter {
 		return func(string) bool { return false } // Only a pattern far longer than any tag is refused.
 	}
 	return compiled.MatchString
+}
+
+// starFilter matches the texts between stars in turn. It is the common case, and far quicker than a regexp.
+func starFilter(texts []string) valueFilter {
+	return func(value string) bool {
+		rest, ok := strings.CutPrefix(value, texts[0])
+		for i := 1; ok && i < len(texts)-1; i++ {
+			_, rest, ok = strings.Cut(rest, texts[i])
+		}
+		return ok && strings.HasSuffix(rest, texts[len(texts)-1])
+	}
 }
 
 func (s selector) matches(id, name string, tags map[string]string) bool {

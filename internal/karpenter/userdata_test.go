@@ -1,0 +1,81 @@
+package karpenter
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+const (
+	sampleNodeConfig = `apiVersion: node.eks.aws/v1alpha1
+kind: NodeConfig
+spec:
+  cluster:
+    apiServerEndpoint: https://AB12.gr7.us-west-2.eks.amazonaws.com
+    name: demo
+  kubelet:
+    flags: ["--register-with-taints=karpenter.sh/unregistered:NoExecute"]
+`
+	sampleMIME = "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"B\"\n\n--B\nContent-Type: application/node.eks.aws\n\n" + sampleNodeConfig
+)
+
+func TestUserDataIsDescribed(t *testing.T) {
+	type facts = snapshot.UserData
+	nodeadm := func(format snapshot.UserDataFormat) facts {
+		return facts{Format: format, Bootstrap: snapshot.BootstrapNodeadm, ClusterName: "demo", EndpointHost: "ab12.gr7.us-west-2.eks.amazonaws.com", UnregisteredTaint: true}
+	}
+	script := func(name string) facts {
+		return facts{Format: snapshot.FormatShell, Bootstrap: snapshot.BootstrapScript, ClusterName: name}
+	}
+	for text, want := range map[string]facts{
+		sampleNodeConfig: nodeadm(snapshot.FormatNodeConfig),
+		strings.ReplaceAll(sampleNodeConfig, "\n", "\r\n"): nodeadm(snapshot.FormatNodeConfig),
+		sampleMIME + "\n--B--\n":                           nodeadm(snapshot.FormatMIME),
+		sampleMIME:                                         nodeadm(snapshot.FormatBrokenMIME),
+
+		"#!/bin/bash\n/etc/eks/bootstrap.sh 'demo' --use-max-pods false":      script("demo"),
+		"#!/bin/bash\n/etc/eks/bootstrap.sh $NAME":                            script(""),
+		"#!/bin/bash\n/etc/eks/bootstrap.sh demo-${ENV}":                      script(""),
+		"#!/bin/bash\n/etc/eks/bootstrap.sh --use-max-pods false demo":        script(""),
+		"#!/bin/bash\n/etc/eks/bootstrap.sh a\n/etc/eks/bootstrap.sh b":       script(""),
+		"#!/bin/bash\nnodeadm init || /etc/eks/bootstrap.sh demo":             {Format: snapshot.FormatShell},
+		"#!/bin/bash\nset -e\n# /etc/eks/bootstrap.sh demo\necho hello":       {Format: snapshot.FormatShell, Inert: true},
+		"#!/bin/bash\necho $(/opt/join)":                                      {Format: snapshot.FormatShell},
+		"#!/bin/bash\nexport HTTPS_PROXY=p":                                   {Format: snapshot.FormatShell, Proxy: true},
+		"#!/bin/bash\ncat >/etc/x <<E\n[settings.kubernetes]\nE":              {Format: snapshot.FormatShell},
+		"#include\nhttps://example.test/join":                                 {},
+		"#cloud-config\npackages: [htop]":                                     {Format: snapshot.FormatCloudConfig},
+		"#!/bin/bash\n[settings.kubernetes]\nmax-pods = 9":                    {Format: snapshot.FormatTOML},
+		"[settings]\nkubernetes = {api-server = \"x\"}":                       {Format: snapshot.FormatTOML, Bootstrap: snapshot.BootstrapBottlerocket},
+		"[settings.kubernetes]\napi-server = \"x\"\ncluster-name = \"demo\"":  {Format: snapshot.FormatTOML, Bootstrap: snapshot.BootstrapBottlerocket, ClusterName: "demo"},
+		"<powershell>\n& Start-EKSBootstrap.ps1 -EKSClusterName 'demo'\n</p>": {Format: snapshot.FormatPowerShell, Bootstrap: snapshot.BootstrapWindows, ClusterName: "demo"},
+	} {
+		want.Present, want.Bytes = true, len(text)
+		if got := describeUserData(text); got != want {
+			t.Errorf("%q:\n got %+v\nwant %+v", text, got, want)
+		}
+	}
+	wantEqual(t, describeUserData(" \n"), facts{})
+}
+
+func TestWhatAnImagesNameTells(t *testing.T) {
+	for name, want := range map[string]ImageKind{
+		"amazon-eks-node-al2023-x86_64-nvidia-1.31-v20250101":                                       {Family: FamilyAL2023, Minor: 31},
+		"amazon-eks-node-al2023-*":                                                                  {Family: FamilyAL2023},
+		"amazon-eks-arm64-node-1.29-v20240101":                                                      {Family: FamilyAL2, Minor: 29},
+		"amazon-eks-node-1.29-*":                                                                    {Family: FamilyAL2, Minor: 29},
+		"amazon-eks-node-*":                                                                         {},
+		"amazon-eks-node-1.29-rhel9-v1":                                                             {},
+		"bottlerocket-aws-k8s-1.30-nvidia-aarch64-v1.20.0":                                          {Family: FamilyBottlerocket, Minor: 30},
+		"Windows_Server-2022-English-Core-EKS_Optimized-1.30-2024.01.01":                            {Family: FamilyWindows, Minor: 30},
+		"/aws/service/eks/optimized-ami/1.32/amazon-linux-2-gpu/recommended/image_id":               {Family: FamilyAL2, Minor: 32},
+		"/aws/service/eks/optimized-ami/1.33/amazon-linux-2023/arm64/standard/recommended/image_id": {Family: FamilyAL2023, Minor: 33},
+		"amzn2-ami-hvm-2.0.20240101.0-x86_64-gp2":                                                   {Plain: true},
+		"golden-1.30": {},
+	} {
+		if got := KindOfImage(name); got != want {
+			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
+	}
+}
