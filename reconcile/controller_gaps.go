@@ -116,7 +116,10 @@ func (c *controllerCheck) gapFinding(code plan.Code, subject, refusal string, ga
 func (gaps permissionGaps) evidence() (lines []string) {
 	const shown = 8
 	near := gaps.where(func(gap permissionGap) bool { return gap.result.Statement != "" })
-	groups := near.groupedBy(func(gap permissionGap) string { return gap.result.Policy + gap.result.Statement + gap.result.Reason })
+	groups := near.groupedBy(func(gap permissionGap) string {
+		demand, _, _ := strings.Cut(gap.result.Reason, ", and ") // One request's value is example enough.
+		return gap.result.Policy + gap.result.Statement + demand
+	})
 	for _, group := range groups[:min(len(groups), shown)] {
 		resources := group.distinct(func(gap permissionGap) string { return gap.Resource })
 		lines = append(lines, fmt.Sprintf("%s on %s: %s", someOf(group.actions(), 4, "and"), iampolicy.Readable(someOf(resources, 1, "and")), group[0].result))

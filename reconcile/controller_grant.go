@@ -42,7 +42,6 @@ func (c *controllerCheck) proposeGaps(subject string, gaps permissionGaps, passR
 	if passRole != "" {
 		write.PassRoles = []string{passRole}
 	}
-	// An action is granted on whatever it lacks, so a restart is owed if any of its gaps calls for one.
 	restart := gaps.where(func(gap permissionGap) bool {
 		return c.snap.Kubernetes.Karpenter.Found() && gap.site.Version == c.version && gap.site.NeedsRestart(gap.Request)
 	}).actions()
@@ -96,7 +95,7 @@ func (c *controllerCheck) grantSummary(write plan.GrantPermissions, statements [
 	}
 	summary := fmt.Sprintf("Allow %s %s, in the %s policy %s", c.rights.role.Name, someOf(actions, 3, "and"), kind, write.PolicyName)
 	if waiting := slices.DeleteFunc(actions, func(action string) bool { return !slices.Contains(restart, action) }); len(waiting) > 0 {
-		summary += fmt.Sprintf(". Karpenter needs a restart to try %s again soon: %s", someOf(waiting, 3, "and"), c.restartCommand())
+		summary += fmt.Sprintf(". Karpenter needs a restart to try %s again soon: `%s`", someOf(waiting, 3, "and"), c.restartCommand())
 	}
 	return summary
 }

@@ -39,7 +39,7 @@ func (c *controllerCheck) gapsIn(site *karpenter.Site, requests []karpenter.Requ
 	return gaps
 }
 
-// namedLauncher is a launcher with the id of its class, which is empty for an assumed one.
+// namedLauncher has the id of its class, unless that is assumed.
 type namedLauncher struct {
 	karpenter.Launcher
 	classes []string

@@ -9,6 +9,7 @@ import (
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/shell"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
@@ -54,32 +55,12 @@ func (c *controllerCheck) readRights() bool {
 	return true
 }
 
-// parsePolicies gives all of a role's policies or none, since any of them could hold a Deny.
 func (c *controllerCheck) parsePolicies(role snapshot.Role) (id iampolicy.Identity, ok bool) {
-	switch {
-	case role.Policies.Unknown():
-		c.out.Report(unread(plan.Controller, role.ARN, "the policies of the role "+role.Name, role.Policies))
-		return id, false
-	case role.Boundary.Unknown():
-		c.out.Report(unread(plan.Controller, role.ARN, "the permissions boundary of the role "+role.Name, role.Boundary))
-		return id, false
+	rights := c.rightsOf(role)
+	if !rights.Found() {
+		c.out.Report(unread(plan.Controller, role.ARN, "the policies of the role "+role.Name, rights))
 	}
-	for _, policy := range role.Policies.Value {
-		document, err := iampolicy.Parse(policy.Name, policy.Document)
-		if err != nil {
-			c.reportUnparsed(role, err)
-			return id, false
-		}
-		id.Policies = append(id.Policies, document)
-	}
-	if role.Boundary.Found() {
-		var err error
-		if id.Boundary, err = iampolicy.Parse(role.Boundary.Value.Name, role.Boundary.Value.Document); err != nil {
-			c.reportUnparsed(role, err)
-			return id, false
-		}
-	}
-	return id, true
+	return rights.Value.identity, rights.Found()
 }
 
 func (c *controllerCheck) reportUnparsed(role snapshot.Role, err error) {
@@ -125,9 +106,9 @@ func (c *controllerCheck) noteRedundantGrants() {
 	var commands []string
 	for _, policy := range own {
 		if policy.ARN == "" {
-			commands = append(commands, fmt.Sprintf("aws iam delete-role-policy --role-name %s --policy-name %s", r.role.Name, policy.Name))
+			commands = append(commands, shell.Command("aws", "iam", "delete-role-policy", "--role-name", r.role.Name, "--policy-name", policy.Name))
 		} else {
-			commands = append(commands, fmt.Sprintf("aws iam detach-role-policy --role-name %s --policy-arn %s", r.role.Name, policy.ARN))
+			commands = append(commands, shell.Command("aws", "iam", "detach-role-policy", "--role-name", r.role.Name, "--policy-arn", policy.ARN))
 		}
 	}
 	c.out.Report(plan.Finding{

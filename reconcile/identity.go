@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/shell"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
@@ -115,14 +116,14 @@ func (c *controllerCheck) judgeWithoutRole() {
 		finding.Severity = plan.Warning
 	} else {
 		namespace, name, _ := strings.Cut(serviceAccount, "/")
-		finding.Snippet = fmt.Sprintf("kubectl -n %s annotate serviceaccount %s eks.amazonaws.com/role-arn=%s\n%s",
-			namespace, name, c.roleARN(c.declared.Role), c.restartCommand())
+		finding.Snippet = shell.Command("kubectl", "-n", namespace, "annotate", "serviceaccount", name,
+			"eks.amazonaws.com/role-arn="+c.roleARN(c.declared.Role)) + "\n" + c.restartCommand()
 	}
 	c.out.Report(finding)
 }
 
 func (c *controllerCheck) restartCommand() string {
-	return fmt.Sprintf("kubectl -n %s rollout restart deployment/%s", c.install.Namespace, c.install.Name)
+	return shell.Command("kubectl", "-n", c.install.Namespace, "rollout", "restart", "deployment/"+c.install.Name)
 }
 
 func (c *controllerCheck) reportUncertainIdentity(subject, message string) {

@@ -8,6 +8,7 @@ import (
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/shell"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
@@ -84,11 +85,11 @@ func (c *controllerCheck) checkOIDCProvider() {
 		finding = unread(plan.Controller, finding.Subject, "the cluster's OIDC provider", provider)
 	case provider.Absent():
 		finding.Message = "IAM has no OIDC provider for this cluster, so Karpenter cannot get its role through IRSA."
-		finding.Snippet = fmt.Sprintf("aws iam create-open-id-connect-provider --url %s --client-id-list %s", c.cluster.Issuer, stsAudience)
+		finding.Snippet = shell.Command("aws", "iam", "create-open-id-connect-provider", "--url", c.cluster.Issuer, "--client-id-list", stsAudience)
 	case !slices.Contains(provider.Value.Audiences, stsAudience):
 		finding.Message = "The cluster's OIDC provider lacks the audience " + stsAudience + ", so it refuses Karpenter's token."
 		finding.Evidence = []string{fmt.Sprintf("its audiences are %q", provider.Value.Audiences)}
-		finding.Snippet = fmt.Sprintf("aws iam add-client-id-to-open-id-connect-provider --open-id-connect-provider-arn %s --client-id %s", finding.Subject, stsAudience)
+		finding.Snippet = shell.Command("aws", "iam", "add-client-id-to-open-id-connect-provider", "--open-id-connect-provider-arn", finding.Subject, "--client-id", stsAudience)
 	default:
 		return
 	}
@@ -116,7 +117,7 @@ func (c *controllerCheck) checkPodIdentityAgent() {
 			Code: plan.PodIdentityAgentMissing, Subject: name, AllClasses: true,
 			Message: "Karpenter gets its role through Pod Identity, and the agent that serves the credentials is not installed.",
 			Fix:     "Install the add-on:",
-			Snippet: fmt.Sprintf("aws eks create-addon --region %s --cluster-name %s --addon-name %s", arn.Region(c.cluster.ARN), c.cluster.Name, name),
+			Snippet: shell.Command("aws", "eks", "create-addon", "--region", arn.Region(c.cluster.ARN), "--cluster-name", c.cluster.Name, "--addon-name", name),
 		})
 	}
 }
