@@ -1,0 +1,87 @@
+package network
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// exit is how a subnet's IPv4 traffic leaves for the internet.
+type exit struct {
+	faults []Fault
+	// routed is false when the table has no default route.
+	routed bool
+	// nat is set when the traffic is known to leave with this gateway's addresses.
+	nat *snapshot.NATGateway
+	// direct is set when it leaves with the node's own public address.
+	direct bool
+}
+
+func (j *journey) exit() exit {
+	t := j.from.table
+	r, routed := t.defaultRoute(false)
+	switch {
+	case !routed:
+		return exit{faults: []Fault{j.noRouteOut()}}
+	case r.blackhole():
+		return failing(t.blackholed(r))
+	case r.via("nat"):
+		return j.throughNAT(r.Target)
+	case !r.via("igw"):
+		return failing(t.handsOver(r))
+	case !j.publicIP:
+		return failing(j.noPublicAddress(r))
+	}
+	return exit{routed: true, direct: true, faults: publicAccessBlock(j.from, "block-bidirectional", "block-ingress")}
+}
+
+func failing(fault Fault) exit { return exit{routed: true, faults: []Fault{fault}} }
+
+func (j *journey) noRouteOut() Fault {
+	var names []string
+	for _, s := range j.services {
+		names = append(names, s.name)
+	}
+	route := "Add a route for 0.0.0.0/0 to a NAT gateway"
+	if j.from.onMainTable {
+		route = "Associate the subnets with a table that routes 0.0.0.0/0 to a NAT gateway"
+	}
+	private := ""
+	if !j.cluster.PrivateAccess {
+		private = "turn on the cluster's private endpoint access and "
+	}
+	return broken(plan.NoRouteOut, j.from.table.id, j.from.tableName()+" has no route for 0.0.0.0/0",
+		fmt.Sprintf("%s. To stay private instead, %shave VPC endpoints for %s.", route, private, strings.Join(names, ", ")))
+}
+
+func (j *journey) noPublicAddress(r route) Fault {
+	why := "the subnet assigns none"
+	if j.from.AssignsPublicIP {
+		why = "the class sets associatePublicIPAddress: false"
+	}
+	return broken(plan.NoPublicAddress, j.from.ID,
+		fmt.Sprintf("%s leads to the internet gateway %s, which needs a public address, and %s", j.from.tableName(), r.Target, why),
+		"Select only private subnets, or set associatePublicIPAddress: true in the class.")
+}
+
+// publicAccessBlock only warns, since exclusions are not read.
+func publicAccessBlock(s *subnet, modes ...string) []Fault {
+	if !slices.Contains(modes, s.PublicAccessBlock) {
+		return nil
+	}
+	return []Fault{broken(plan.InternetAccessBlocked, s.ID,
+		fmt.Sprintf("VPC Block Public Access is set to %s for %s", s.PublicAccessBlock, s.ID),
+		"Unless the subnet has an exclusion already, create one, or reach these services through VPC endpoints.").asWarning()}
+}
+
+// leave takes a leg to the internet. Without a route, what else stands in its way is beside the point.
+func (j *journey) leave(l leg, out exit) {
+	if out.routed {
+		j.take(l, out.faults...)
+	} else {
+		j.faults = record(j.faults, l, out.faults...)
+	}
+}
