@@ -31,7 +31,7 @@ func (c *Cloud) iamChecks(call *Call) []Check {
 	checks := []Check{check.requesting(tags)}
 	if strings.HasPrefix(call.Action, "Create") && len(tags) > 0 {
 		// The new entity is tagged as it is made, and its own tags count as well as the request's.
-		checks = append(checks, check.as(tagging).withTags("aws:ResourceTag", tags))
+		checks = append(checks, check.withTags("aws:ResourceTag", tags).as(tagging))
 	}
 	if call.Action == "AddRoleToInstanceProfile" {
 		checks = append(checks, passRole(c.onIAMEntity(call, "Role", "role").Resource, "ec2.amazonaws.com"))

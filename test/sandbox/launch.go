@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -43,7 +44,7 @@ func (c *Cloud) createLaunchTemplate(call *Call) Reply {
 	return reply
 }
 
-// createFleet refuses what EC2 refuses, and gives the instances the profile that their template names.
+// createFleet refuses what EC2 refuses, and gives the instances the profile and groups that their template names.
 func (c *Cloud) createFleet(call *Call) Reply {
 	if !call.Write {
 		return c.forward(call)
@@ -53,7 +54,8 @@ func (c *Cloud) createFleet(call *Call) Reply {
 		return call.Error(http.StatusForbidden, "AuthFailure.ServiceLinkedRoleCreationNotPermitted",
 			"The provided credentials do not have permission to create the service-linked role for EC2 Spot Instances.")
 	}
-	name := c.launchTemplate(call, "LaunchTemplateConfigs.1.LaunchTemplateSpecification.").instanceProfile()
+	template := c.launchTemplate(call, "LaunchTemplateConfigs.1.LaunchTemplateSpecification.")
+	name := template.instanceProfile()
 	profile := c.lookUp(call, "iam", "GetInstanceProfile", "InstanceProfileName", name)
 	if name != "" && profile == nil {
 		return call.Error(http.StatusBadRequest, "InvalidParameterValue", "Value ("+name+") for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name")
@@ -61,6 +63,11 @@ func (c *Cloud) createFleet(call *Call) Reply {
 	reply := c.forward(call)
 	for _, instance := range parseXML(reply.Body).find("instanceIds").items() {
 		c.lookUp(call, "ec2", "AssociateIamInstanceProfile", "InstanceId", instance.Text, "IamInstanceProfile.Name", name)
+		params := []string{"InstanceId", instance.Text}
+		for i, group := range template.securityGroups() {
+			params = append(params, fmt.Sprintf("GroupId.%d", i+1), group)
+		}
+		c.lookUp(call, "ec2", "ModifyInstanceAttribute", params...)
 	}
 	return reply
 }

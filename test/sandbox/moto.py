@@ -4,7 +4,7 @@ import logging
 import re
 import threading
 
-from moto.ec2.models import instance_types
+from moto.ec2.models import instance_types, instances
 from moto.iam import models as iam
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
@@ -25,6 +25,12 @@ for name in instance_types.INSTANCE_TYPES.keys() - KEPT:
 for regions in instance_types.INSTANCE_TYPE_OFFERINGS.values():
     for offerings in regions.values():
         offerings[:] = [offering for offering in offerings if offering["InstanceType"] in KEPT]
+
+# A fleet's instances would have the host names of us-east-1.
+run_instances = instances.InstanceBackend.run_instances
+instances.InstanceBackend.run_instances = lambda ec2, *args, **given: run_instances(
+    ec2, *args, **{"region_name": ec2.region_name, **given}
+)
 
 dispatcher = DomainDispatcherApplication(create_backend_app)
 one_at_a_time = threading.Lock()

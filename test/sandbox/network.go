@@ -95,8 +95,10 @@ func (c *Cluster) Tags(id string) map[string]string {
 	c.t.Helper()
 	tags := map[string]string{}
 	filter := []ec2types.Filter{{Name: new("resource-id"), Values: []string{id}}}
-	for _, tag := range Must(c.EC2.DescribeTags(c.t.Context(), &ec2.DescribeTagsInput{Filters: filter}))(c.t).Tags {
-		tags[*tag.Key] = *tag.Value
+	for pages := ec2.NewDescribeTagsPaginator(c.EC2, &ec2.DescribeTagsInput{Filters: filter}); pages.HasMorePages(); {
+		for _, tag := range Must(pages.NextPage(c.t.Context()))(c.t).Tags {
+			tags[*tag.Key] = *tag.Value
+		}
 	}
 	return tags
 }

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // lists are the answers that the proxy pages, since moto returns most of them whole.
@@ -21,6 +23,12 @@ var lists = map[string]struct {
 	"ec2:DescribeNetworkAcls":         {"networkAclSet", 1000, "NetworkAclId.1"},
 	"ec2:DescribeNatGateways":         {"natGatewaySet", 1000, ""},
 	"ec2:DescribeVpcEndpoints":        {"vpcEndpointSet", 1000, ""},
+	"ec2:DescribeVpcs":                {"vpcSet", 1000, "VpcId.1"},
+	"ec2:DescribeDhcpOptions":         {"dhcpOptionsSet", 1000, "DhcpOptionsId.1"},
+	"ec2:DescribeImages":              {"imagesSet", 1000, "ImageId.1"},
+	"ec2:DescribeTags":                {"tagSet", 1000, ""},
+	"ec2:GetManagedPrefixListEntries": {"entrySet", 100, ""},
+	"iam:ListPolicies":                {"Policies", 1000, ""},
 	"iam:ListRolePolicies":            {"PolicyNames", 1000, ""},
 	"iam:ListAttachedRolePolicies":    {"AttachedPolicies", 1000, ""},
 	"iam:ListPolicyVersions":          {"Versions", 1000, ""},
@@ -69,8 +77,14 @@ func (c *Cloud) paged(call *Call) Reply {
 	whole := &Call{Service: call.Service, Action: call.Action, Account: call.Account, Region: call.Region, Params: maps.Clone(call.Params)}
 	whole.Params.Del(sizeParam)
 	whole.Params.Del(tokenParam)
+	if call.Service == "iam" {
+		whole.Params.Set(sizeParam, "100000") // moto pages some of these by itself
+	}
 	return editXML(c.forward(whole), func(root *element) {
 		items := root.find(list.element)
+		if prefix := call.Params.Get("PathPrefix"); call.Action == "ListInstanceProfiles" && items != nil {
+			items.Children = slices.DeleteFunc(items.Children, func(profile *element) bool { return !strings.HasPrefix(profile.text("Path"), prefix) })
+		}
 		from, to, next := c.page(len(items.items()), size, call.Params.Get(tokenParam))
 		if items != nil {
 			items.Children = items.Children[from:to]

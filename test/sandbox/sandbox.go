@@ -10,6 +10,9 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // T is the part of testing.TB that the sandbox uses, so that the demo can use it too.
@@ -26,6 +29,9 @@ type T interface {
 // patience bounds every wait. It is generous because a busy machine is no reason to fail.
 const patience = 4 * time.Minute
 
+// windDown is the time that a failed test gets to report and clean up.
+const windDown = 15 * time.Second
+
 var shutdown struct {
 	sync.Mutex
 	steps []func()
@@ -39,6 +45,7 @@ func atShutdown(step func()) {
 
 // Main runs a package's tests, stops the servers that they started, and exits.
 func Main(m interface{ Run() int }) {
+	log.SetLogger(logr.Discard())
 	code := m.Run()
 	shutdown.Lock()
 	for i := len(shutdown.steps) - 1; i >= 0; i-- {
@@ -50,13 +57,19 @@ func Main(m interface{ Run() int }) {
 // Eventually fails the test unless condition returns nil before a generous deadline.
 func Eventually(t T, what string, condition func() error) {
 	t.Helper()
-	if err := poll(condition); err != nil {
+	deadline := time.Now().Add(patience)
+	// Giving up before `go test` does leaves a reason, in place of a stack dump.
+	if test, ok := t.(interface{ Deadline() (time.Time, bool) }); ok {
+		if end, set := test.Deadline(); set && time.Until(end) < patience+windDown {
+			deadline = end.Add(-windDown)
+		}
+	}
+	if err := poll(deadline, condition); err != nil {
 		t.Fatalf("gave up waiting until %s: %v", what, err)
 	}
 }
 
-func poll(condition func() error) error {
-	deadline := time.Now().Add(patience)
+func poll(deadline time.Time, condition func() error) error {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 300*time.Millisecond) {
 		err := condition()
 		if err == nil || time.Now().After(deadline) {
