@@ -12,6 +12,7 @@ type NetworkReader interface {
 	ec2.DescribeSecurityGroupsAPIClient
 	ec2.DescribeSecurityGroupVpcAssociationsAPIClient
 	ec2.GetManagedPrefixListEntriesAPIClient
+	ec2.DescribeInstancesAPIClient
 	ec2.DescribeRouteTablesAPIClient
 	ec2.DescribeNetworkAclsAPIClient
 	ec2.DescribeNatGatewaysAPIClient

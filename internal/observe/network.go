@@ -20,7 +20,7 @@ const (
 	ec2ShortPageSize = 100
 )
 
-// readNetwork makes ten calls, two deep, however many subnets and classes there are.
+// readNetwork makes ten calls for most clusters, two deep, however many subnets and classes there are.
 func (p *pass) readNetwork(ctx context.Context, cluster snapshot.Cluster) snapshot.Network {
 	var n snapshot.Network
 	var running sync.WaitGroup
@@ -39,6 +39,11 @@ func (p *pass) readNetwork(ctx context.Context, cluster snapshot.Cluster) snapsh
 		n.SecurityGroups = p.keepGroups(cluster, groups())
 		if slices.ContainsFunc(n.SecurityGroups.Value, func(g snapshot.SecurityGroup) bool { return g.VPC != cluster.VPC }) {
 			n.AssociatedGroups = p.readAssociatedGroups(ctx, cluster.VPC)
+		}
+	})
+	running.Go(func() {
+		if p.mayTagGroups(cluster, groups().Value) {
+			n.RunningGroups = p.readRunningGroups(ctx, cluster)
 		}
 	})
 	n.Endpoints = p.readEndpoints(ctx, cluster.VPC)

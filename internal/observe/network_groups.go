@@ -15,11 +15,15 @@ import (
 // readSecurityGroups lists the whole region, for the reason that readSubnets does.
 func (p *pass) readSecurityGroups(ctx context.Context) snapshot.Read[[]snapshot.SecurityGroup] {
 	pages := ec2.NewDescribeSecurityGroupsPaginator(p.AWS.EC2, &ec2.DescribeSecurityGroupsInput{MaxResults: aws.Int32(ec2PageSize)})
-	return readList(ctx, p, "security groups", pages,
-		func(page *ec2.DescribeSecurityGroupsOutput) []snapshot.SecurityGroup {
-			return convert(page.SecurityGroups, toSecurityGroup)
-		},
-		func(g snapshot.SecurityGroup) string { return g.ID })
+	listed := 0
+	return readList(ctx, p, "security groups", pages, func(page *ec2.DescribeSecurityGroupsOutput) []snapshot.SecurityGroup {
+		groups := convert(page.SecurityGroups, toSecurityGroup)
+		for i := range groups {
+			groups[i].Position = listed + i
+		}
+		listed += len(groups)
+		return groups
+	}, func(g snapshot.SecurityGroup) string { return g.ID })
 }
 
 func toSecurityGroup(g ec2types.SecurityGroup) snapshot.SecurityGroup {

@@ -10,6 +10,7 @@ import (
 var describes = list{
 	"ec2:DescribeDhcpOptions",
 	"ec2:DescribeImages",
+	"ec2:DescribeInstances",
 	"ec2:DescribeNatGateways",
 	"ec2:DescribeNetworkAcls",
 	"ec2:DescribeRouteTables",

@@ -10,6 +10,8 @@ type Network struct {
 	AssociatedGroups Read[[]string] `json:"associatedGroups,omitzero"`
 	// PrefixLists is keyed by id, for the lists that may admit HTTPS to the control plane or to an endpoint.
 	PrefixLists map[string]Read[[]string] `json:"prefixLists,omitempty"`
+	// RunningGroups is read only when a declared group lacks a discovery tag.
+	RunningGroups Read[[]RunningGroups] `json:"runningGroups,omitzero"`
 
 	RouteTables Read[[]RouteTable] `json:"routeTables"`
 	NetworkACLs Read[[]NetworkACL] `json:"networkAcls"`

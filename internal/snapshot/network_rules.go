@@ -8,6 +8,17 @@ type SecurityGroup struct {
 	Tags    map[string]string `json:"tags,omitempty"`
 	Ingress []GroupRule       `json:"ingress,omitempty"`
 	Egress  []GroupRule       `json:"egress,omitempty"`
+	// Position is its place in EC2's list, by which the oldest Karpenter releases choose among groups.
+	Position int `json:"position,omitempty"`
+}
+
+// RunningGroups counts the instances of one pool that have the same groups. Those of claims that
+// have not registered are left out.
+type RunningGroups struct {
+	Pool string `json:"pool"`
+	// Groups are sorted ids.
+	Groups    []string `json:"groups"`
+	Instances int      `json:"instances"`
 }
 
 // Ports is the traffic that a rule is about.

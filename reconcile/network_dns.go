@@ -1,0 +1,60 @@
+package reconcile
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/network"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/shell"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+func checkVPCDNS(f *facts, p *plan.Plan, vpc *network.VPC) {
+	n := f.snap.Network
+	checkDNSAttribute(f, p, n.DNSSupport, "enableDnsSupport", "--enable-dns-support")
+	checkDNSAttribute(f, p, n.DNSHostnames, "enableDnsHostnames", "--enable-dns-hostnames")
+
+	options := n.DHCPOptions.Value
+	domain := f.snap.Region + ".compute.internal"
+	if f.snap.Region == "us-east-1" {
+		domain = "ec2.internal"
+	}
+	incomplete := plan.Finding{
+		Code: plan.DHCPOptionsIncomplete, Subject: options.ID, AllClasses: true,
+		Fix: fmt.Sprintf("Associate %s with an option set that has domain-name %s and domain-name-servers AmazonProvidedDNS.", f.cluster.VPC, domain),
+	}
+	switch {
+	case n.DHCPOptions.Unknown():
+		return
+	case n.DHCPOptions.Absent():
+		incomplete.Subject, incomplete.Severity = f.cluster.VPC, plan.Info
+		incomplete.Message = fmt.Sprintf("The VPC %s has no DHCP option set, so a node's resolver and host name depend on its AMI and instance type.", f.cluster.VPC)
+		p.Report(incomplete)
+	case len(options.NameServers) == 0:
+		incomplete.Message = fmt.Sprintf("The DHCP option set %s has no domain-name-servers, so nodes may have no resolver.", options.ID)
+		p.Report(incomplete)
+	case len(options.DomainNames) == 0:
+		incomplete.Message = fmt.Sprintf("The DHCP option set %s has no domain-name, so a node that is named after its host name is not recognised.", options.ID)
+		p.Report(incomplete)
+	}
+	if vpc.CustomResolvers() {
+		p.Report(plan.Finding{
+			Code: plan.PathUnproven, Subject: options.ID, AllClasses: true,
+			Message: fmt.Sprintf("The DHCP option set %s has nodes ask %s, and not AmazonProvidedDNS. What those servers answer cannot be seen from here.",
+				options.ID, strings.Join(options.NameServers, ", ")),
+			Fix: "Nothing, if nodes join. Otherwise check that nodes reach those servers, and that these forward AWS's names to the VPC's resolver.",
+		})
+	}
+}
+
+func checkDNSAttribute(f *facts, p *plan.Plan, on snapshot.Read[bool], attribute, flag string) {
+	if on.Found() && !on.Value {
+		p.Report(plan.Finding{
+			Code: plan.VPCDNSDisabled, Subject: f.cluster.VPC, AllClasses: true,
+			Message: fmt.Sprintf("The VPC %s has %s off, and EKS needs it on for nodes to register.", f.cluster.VPC, attribute),
+			Fix:     "Turn it on.",
+			Snippet: shell.Command("aws", "ec2", "modify-vpc-attribute", "--vpc-id", f.cluster.VPC, flag, `{"Value":true}`, "--region", f.snap.Region),
+		})
+	}
+}
