@@ -1,0 +1,66 @@
+package scenarios
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/nodejoin/nodejoin/test/sandbox"
+)
+
+func TestACustomFamilyMustBootstrapItself(t *testing.T) {
+	t.Parallel()
+	c := sandbox.New(t)
+	c.PatchClass(`amiFamily: Custom`)
+	printedAs(t, wantReported(t, c, "NoBootstrap"), "NoBootstrap", "EC2NodeClass/default", c.Image)
+
+	c.PatchClass(fmt.Sprintf(`userData: |
+  apiVersion: node.eks.aws/v1alpha1
+  kind: NodeConfig
+  spec:
+    cluster:
+      name: %s
+      apiServerEndpoint: %s
+    kubelet:
+      flags: ["--register-with-taints=karpenter.sh/unregistered:NoExecute"]`, c.Name, c.Kube.URL))
+	wantSound(t, c)
+}
+
+func TestKarpenterIsSetUpForAnotherCluster(t *testing.T) {
+	t.Parallel()
+	const code, other = "KarpenterForOtherCluster", "https://0123ABCD.gr7.us-west-2.eks.amazonaws.com"
+	c := sandbox.New(t)
+	c.SetKarpenterEnv("CLUSTER_ENDPOINT", other)
+	printedAs(t, wantReported(t, c, code), code, other, c.Kube.URL)
+
+	c.SetKarpenterEnv("CLUSTER_ENDPOINT", c.Kube.URL+"/")
+	wantSound(t, c)
+
+	// A grant for the other cluster's name would be a wrong write, so there must be no change.
+	c.SetKarpenterEnv("CLUSTER_NAME", "staging")
+	printedAs(t, wantReported(t, c, code), code, "staging", c.Name)
+}
+
+func TestAProvisionerAsksForDockerd(t *testing.T) {
+	t.Parallel()
+	c := sandbox.New(t, sandbox.Options{Karpenter: "0.27.6", KubernetesVersion: "1.24"})
+	c.Kube.Patch(c.NodePool("default"), `spec: {kubeletConfiguration: {containerRuntime: dockerd}}`)
+	pasteCommand(t, c, printedAs(t, wantReported(t, c, "DockerRuntimeRemoved"), "DockerRuntimeRemoved", "Provisioner/default", "1.24"))
+	wantSound(t, c)
+}
+
+func TestAnInstanceThatCannotBoot(t *testing.T) {
+	t.Parallel()
+	c := sandbox.New(t)
+	c.PatchClass(`amiFamily: AL2`)
+	printedAs(t, wantReported(t, c, "AMIFamilyMismatch"), "AMIFamilyMismatch", c.Image, "AL2023")
+
+	c.PatchClass(`{amiFamily: null, amiSelectorTerms: [{alias: al2@latest}]}`)
+	wantReported(t, c, "AMIFamilyUnsupported")
+
+	c.PatchClass(`{amiFamily: AL2023, amiSelectorTerms: [{id: ami-0123456789abcdef0}]}`)
+	wantReported(t, c, "AMIUnavailable")
+
+	c.PatchClass(`{amiSelectorTerms: [{alias: al2023@latest}], metadataOptions: {httpEndpoint: disabled}}`)
+	pasteCommand(t, c, printedAs(t, wantReported(t, c, "InstanceMetadataDisabled"), "InstanceMetadataDisabled"))
+	wantSound(t, c)
+}
