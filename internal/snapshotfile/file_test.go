@@ -3,6 +3,7 @@ package snapshotfile
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -81,5 +82,18 @@ func TestNothingIsWrittenThatCannotBeRead(t *testing.T) {
 		if err := Write(&out, entries); err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {
 			t.Errorf("want %q and no output, got %v and %d bytes", want, err, out.Len())
 		}
+	}
+}
+
+// Read passes over unknown keys, so a renamed field would silently drop what earlier releases stored.
+func TestEveryKeyOfTheShippedSnapshotIsStillKnown(t *testing.T) {
+	text, err := os.ReadFile("../../examples/broken-cluster.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(new(file[Entry])); err != nil {
+		t.Fatal(err)
 	}
 }
