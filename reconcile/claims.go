@@ -150,7 +150,9 @@ func claimLine(claim *snapshot.NodeClaim) string {
 // deletion names the claims, since a selector would also catch those launched later.
 func (g stuckGroup) deletion(lead string) (fix, command string) {
 	words, which := []string{"kubectl", "delete"}, "them"
-	if len(g.claims) > plan.MaxClaims {
+	if len(g.claims) == 1 {
+		which = "the claim"
+	} else if len(g.claims) > plan.MaxClaims {
 		which = fmt.Sprintf("the newest %d, and plan again for the rest", plan.MaxClaims)
 	}
 	for _, claim := range g.claims[:min(len(g.claims), plan.MaxClaims)] {

@@ -8,7 +8,7 @@ import (
 	"github.com/nodejoin/nodejoin/internal/plan"
 )
 
-// symptom lists the links at which an error would cause it.
+// symptom lists the errors that would cause it, by their links.
 type symptom struct {
 	links []plan.Link
 	// also and except correct the links for single codes.
@@ -19,21 +19,21 @@ var (
 	neverRegisters = symptom{
 		links: []plan.Link{plan.LinkProfile, plan.LinkRole, plan.LinkAccess, plan.LinkNetwork, plan.LinkBoot},
 		// An instance whose volume cannot be encrypted ends at once, and a node registers without its CNI.
-		also: []plan.Code{plan.KMSKeyUnusable}, except: []plan.Code{plan.SpotRoleMissing, plan.CNIRoleBroken, plan.AMIUnavailable},
+		also: []plan.Code{plan.KMSKeyUnusable}, except: []plan.Code{plan.SpotRoleMissing, plan.CNIRoleBroken, plan.AMIUnavailable, plan.SubnetFull},
 	}
 	deniedLaunch = symptom{links: []plan.Link{plan.LinkIdentity, plan.LinkPermissions}}
 	badImage     = symptom{also: []plan.Code{plan.AMIUnavailable, plan.AMIFamilyUnsupported}}
-	badSelection = symptom{links: []plan.Link{plan.LinkSelectors}}
+	badSelection = symptom{also: []plan.Code{plan.SelectorMatchesNothing, plan.SelectorMatchesOtherVPC}}
 	badProfile   = []plan.Code{plan.ClassHasNoProfile, plan.ClassProfileUnusable, plan.ClassRoleNotAName, plan.DeclaredProfileIncomplete, plan.NodeRoleMissing}
 	// anyRefusal is for LaunchFailed, the only reason that early releases give.
 	anyRefusal = symptom{
-		links: []plan.Link{plan.LinkIdentity, plan.LinkPermissions, plan.LinkSelectors},
-		also:  slices.Concat(badProfile, badImage.also, []plan.Code{plan.SpotRoleMissing, plan.UserDataUnusable}),
+		links: deniedLaunch.links,
+		also:  slices.Concat(badProfile, badImage.also, badSelection.also, []plan.Code{plan.SpotRoleMissing, plan.UserDataUnusable, plan.SubnetFull, plan.SubnetUnusable}),
 	}
 )
 
 // symptoms is keyed by the reason that Karpenter gives for a refusal. Under no reason are the claims that
-// launched. A symptom with no links, such as a quota, has no cause in the configuration.
+// launched. An empty symptom, such as a quota, has no cause in the configuration.
 var symptoms = map[string]symptom{
 	"":                                  neverRegisters,
 	"Unauthorized":                      deniedLaunch,
@@ -45,7 +45,7 @@ var symptoms = map[string]symptom{
 	"UserDataSizeLimitExceeded":         {also: []plan.Code{plan.UserDataUnusable}},
 	"SecurityGroupSubnetVPCMismatch":    badSelection,
 	"SubnetResolutionFailed":            badSelection,
-	"InsufficientFreeAddressesInSubnet": {links: []plan.Link{plan.LinkNetwork}},
+	"InsufficientFreeAddressesInSubnet": {also: []plan.Code{plan.SubnetFull}},
 	"FleetQuotaExceeded":                {},
 	"SpotQuotaExceeded":                 {},
 	"VCPULimitExceeded":                 {},

@@ -104,6 +104,10 @@ func TestStuckClaims(t *testing.T) {
 		"an early release gives no reason": {
 			given: refused("LaunchFailed", func(w *world) { w.nameProfile("empty", "") }), findings: []string{"error ClaimsNotLaunched"},
 		},
+		"a selector that matches nothing explains a launch with no subnet": {
+			given:    refused("SubnetResolutionFailed", func(w *world) { w.class().SubnetTerms = []snapshot.Term{{ID: "subnet-gone"}} }),
+			findings: []string{"error ClaimsNotLaunched"}, says: []string{"SelectorMatchesNothing"},
+		},
 		"a launch that has not been tried": {given: refused("AwaitingReconciliation", asIs)},
 	}, plan.Claims)
 }

@@ -54,7 +54,7 @@ var (
 		Mend:    "Give the role's name alone.",
 	})
 	ClassUsesWrongRole = define(Entry{
-		Code: "ClassUsesWrongRole", Concern: NodeRole, Link: LinkProfile, Severity: Error,
+		Code: "ClassUsesWrongRole", Concern: NodeRole, Link: LinkRole, Severity: Error,
 		Meaning: "A class gives its nodes the cluster's own role or Karpenter's. Such a role is never mapped as a node, since whoever holds it could then act as any node.",
 		Logs:    []string{"Failed to ensure lease exists…Unauthorized", "Unable to register node with API server…Unauthorized"},
 		Mend:    "Declare a node role, with an instanceProfile if the class needs one, and repair. Then make the edit to the class or to Karpenter's chart that the finding prints.",
