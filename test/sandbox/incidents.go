@@ -9,8 +9,11 @@ import (
 
 // These break a sound cluster as people have. The demo, the scenarios and the end-to-end tests share them.
 
-// WrongProfile is the instance profile that LaunchWithClusterRole makes.
-const WrongProfile = "eks-nodes"
+// What LaunchWithClusterRole and MapFormerNodeRole make.
+const (
+	WrongProfile   = "eks-nodes"
+	FormerNodeRole = "KarpenterInstanceNodeRole"
+)
 
 // LaunchWithClusterRole has the class name a profile that holds the cluster's own role. The real node role
 // stays mapped, and the policy declares a profile for it that does not exist yet.
@@ -41,7 +44,7 @@ func (c *Cluster) OutdateControllerPolicy() {
 // MapFormerNodeRole maps the role that nodes had before an upgrade, and not the one that the class names now.
 func (c *Cluster) MapFormerNodeRole() {
 	c.t.Helper()
-	former := c.CreateRole("KarpenterInstanceNodeRole", ServiceTrust("ec2.amazonaws.com"), NodePolicies...)
+	former := c.CreateRole(FormerNodeRole, ServiceTrust("ec2.amazonaws.com"), NodePolicies...)
 	c.UnmapNodeRole()
 	if c.AuthMode == APIMode {
 		c.CreateAccessEntry(former, "EC2_LINUX")

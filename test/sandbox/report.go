@@ -19,7 +19,10 @@ type PolicyReport struct {
 }
 
 // Finding is one broken link.
-type Finding struct{ Code, Severity, Concern, Subject, Message, Fix string }
+type Finding struct {
+	Code, Severity, Concern, Subject, Message, Fix, Snippet string
+	Evidence                                                []string
+}
 
 // Change is one pending write.
 type Change struct{ Action, Concern, Subject, Summary string }
