@@ -24,7 +24,7 @@ func (a *roleAccess) wantedEntryType() string {
 	switch {
 	case a.byInstanceID:
 		return entryByInstanceID
-	case a.windows:
+	case a.windows, a.entry.Value.Type == entryWindows: // A replacement takes no group away.
 		return entryWindows
 	}
 	return entryLinux
