@@ -3,8 +3,10 @@ package awsauth
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -119,6 +121,81 @@ func TestEveryStyleIsEditedByOneInsertion(t *testing.T) {
 	}
 }
 
+// checkAnyText holds for every text: it is refused, or left alone, or edited with nothing lost.
+func checkAnyText(t *testing.T, before string, windows bool) (parses, refused bool) {
+	t.Helper()
+	data := map[string]string{MapRoles: before, MapUsers: asUser(admin), MapAccounts: "- 000011112222"}
+	given := maps.Clone(data)
+	parsed := Parse(data)
+	parsed.NearMisses(role)
+	parsed.MayHideOtherMapping(role, windows)
+	after, changed, err := EnsureNodeRow(data, role, windows)
+	switch {
+	case !maps.Equal(data, given):
+		t.Fatalf("the caller's keys were changed for:\n%s", before)
+	case changed && len(parsed.Problems) > 0:
+		t.Fatalf("a map that does not parse was edited:\n%s", before)
+	case changed:
+		checkEdit(t, before, after, windows)
+		if !isOneInsertion(before, after) && (len(effective(t, before)) > 0 || !onlyFillsEmptiness(before, after)) {
+			t.Fatalf("text was lost from:\n%q\nin:\n%q", before, after)
+		}
+	}
+	row, mapped := parsed.Lookup(role)
+	return len(parsed.Problems) == 0 && (!mapped || row.IsNode()), err != nil
+}
+
+// onlyFillsEmptiness reports whether all that is gone is one way of writing an empty list.
+func onlyFillsEmptiness(before, after string) bool {
+	if strings.Trim(strings.TrimSpace(before), "`\"'") == "" {
+		return true
+	}
+	for _, found := range regexp.MustCompile(`\[\]|~|(?i:null)`).FindAllStringIndex(before, -1) {
+		if strings.HasPrefix(after, before[:found[0]]) && strings.HasSuffix(after, before[found[1]:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// mutated damages a text as a hurried edit would, which reaches styles that randomMapRoles never writes.
+func mutated(r *rand.Rand, text string) string {
+	for range 1 + r.IntN(3) {
+		at := r.IntN(len(text) + 1)
+		if r.IntN(2) == 0 {
+			at = strings.LastIndex(text[:at], "\n") + 1
+		}
+		piece := pick(r, "", " ", "\t", "\n", "\r", "#", "# c\n", "- ", "-\n", "? ", ": ", "|\n    ", ">-\n    ", "|+\n    x\n\n", "[", "]", "[]\n", "{", "}", ",",
+			"'", `"`, "&a ", "*g0", "!!str ", "~", "---\n", "...\n", "\u2028", "\u00a0", "é")
+		text = text[:at] + piece + text[min(at+r.IntN(2)*r.IntN(12), len(text)):]
+	}
+	return text
+}
+
+func TestNoTextLosesAnything(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	var texts []string
+	for _, name := range slices.Sorted(maps.Keys(edits)) {
+		texts = append(texts, edits[name].before)
+	}
+	editable, refused := 0, 0
+	for range 3000 {
+		text := mutated(r, pick(r, randomMapRoles(r), pick(r, texts...)))
+		if parses, wasRefused := checkAnyText(t, text, r.IntN(2) == 0); parses {
+			editable++
+			if wasRefused {
+				refused++
+				t.Logf("refused: %q", text)
+			}
+		}
+	}
+	// Refusing everything would lose nothing either.
+	if editable < 500 || refused*100 > editable {
+		t.Errorf("%d of %d texts that parse were refused", refused, editable)
+	}
+	t.Logf("%d of %d texts that parse were refused", refused, editable)
+}
+
 func FuzzEnsureNodeRow(f *testing.F) {
 	for _, c := range edits {
 		f.Add(c.before, c.windows)
@@ -127,14 +204,5 @@ func FuzzEnsureNodeRow(f *testing.F) {
 	for range 20 {
 		f.Add(randomMapRoles(r), false)
 	}
-	f.Fuzz(func(t *testing.T, before string, windows bool) {
-		after, changed, err := EnsureNodeRow(map[string]string{MapRoles: before}, role, windows)
-		if err != nil || !changed {
-			return
-		}
-		checkEdit(t, before, after, windows)
-		if len(effective(t, before)) > 0 && !isOneInsertion(before, after) {
-			t.Fatalf("text was lost from:\n%s\nin:\n%s", before, after)
-		}
-	})
+	f.Fuzz(func(t *testing.T, before string, windows bool) { checkAnyText(t, before, windows) })
 }
