@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/aws-iam-authenticator/pkg/config"
 )
 
@@ -181,7 +182,8 @@ func TestNoTextLosesAnything(t *testing.T) {
 	editable, refused := 0, 0
 	for range 3000 {
 		text := mutated(r, pick(r, randomMapRoles(r), pick(r, texts...)))
-		if parses, wasRefused := checkAnyText(t, text, r.IntN(2) == 0); parses {
+		// The authenticator also takes some texts that are not YAML, by ignoring their end. Those may be refused.
+		if parses, wasRefused := checkAnyText(t, text, r.IntN(2) == 0); parses && yaml.Unmarshal([]byte(text), new(any)) == nil {
 			editable++
 			if wasRefused {
 				refused++
@@ -193,7 +195,6 @@ func TestNoTextLosesAnything(t *testing.T) {
 	if editable < 500 || refused*100 > editable {
 		t.Errorf("%d of %d texts that parse were refused", refused, editable)
 	}
-	t.Logf("%d of %d texts that parse were refused", refused, editable)
 }
 
 func FuzzEnsureNodeRow(f *testing.F) {
