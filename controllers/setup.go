@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
@@ -56,6 +57,12 @@ func Setup(ctx context.Context, mgr manager.Manager, aws cloud.Options, gate pla
 		WatchesRawSource(r.watches).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: workers,
+			LogConstructor: func(request *reconcile.Request) logr.Logger {
+				if request == nil {
+					return mgr.GetLogger()
+				}
+				return mgr.GetLogger().WithValues("policy", request.Name)
+			},
 			// This paces only failures to read a policy or to patch its status. The default's 16 minutes would postpone checks.
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 10*time.Second),
 		}).
