@@ -46,7 +46,7 @@ func (n *nodeRoleCheck) reconcileAbility(ability nodeAbility, gaps abilityGaps) 
 	if len(gaps.ungranted) > 0 && !repeats {
 		finding := plan.Finding{Code: plan.NodeRoleLacksPermissions, Severity: ability.severity, Message: message, Evidence: gaps.ungranted}
 		switch {
-		case ability.managedPolicy == "" || n.hasAttached(policyARN):
+		case ability.managedPolicy == "":
 			finding.Fix, finding.Snippet = "No AWS-managed policy adds this. Give the role these statements.", ability.document()
 		case !n.declared:
 			finding.Fix = fmt.Sprintf("%s Or attach %s yourself.", declareToMend, ability.managedPolicy)

@@ -16,6 +16,8 @@ import (
 type roleRights struct {
 	identity iampolicy.Identity
 	context  iampolicy.Context
+	// fromAWS names the AWS-managed policies among them.
+	fromAWS []string
 }
 
 // rightsOf fails unless every policy was read, since any of them could hold a Deny.
@@ -35,6 +37,9 @@ func (f *facts) rightsOf(role snapshot.Role) snapshot.Read[roleRights] {
 	}
 	for _, policy := range role.Policies.Value {
 		rights.identity.Policies = append(rights.identity.Policies, parse(policy))
+		if arn.Account(policy.ARN) == "aws" {
+			rights.fromAWS = append(rights.fromAWS, policy.Name)
+		}
 	}
 	if role.Boundary.Found() {
 		rights.identity.Boundary = parse(role.Boundary.Value)
@@ -80,6 +85,10 @@ func (r roleRights) gaps(ability nodeAbility) abilityGaps {
 		default:
 			gaps.blocked = append(gaps.blocked, line)
 		}
+	}
+	// AWS keeps its policy in step with what nodes do, so a gap in it more likely lies in our list.
+	if slices.Contains(r.fromAWS, ability.managedPolicy) {
+		gaps.unproven, gaps.ungranted = append(gaps.unproven, gaps.ungranted...), nil
 	}
 	return gaps
 }

@@ -62,8 +62,15 @@ func TestNodeRoleAbilities(t *testing.T) {
 			says: []string{"+ arn:aws:iam::aws:policy/AmazonEKSWorkerNodePolicy", "policy/AmazonEKS_CNI_Policy", "policy/AmazonEC2ContainerRegistryPullOnly"},
 		},
 		"in China":                       {given: together(nodeRoleWithout("pull"), movedToPartition("aws-cn")), findings: lacks, changes: attaches, says: []string{"+ arn:aws-cn:iam::aws:policy/"}},
+		"in GovCloud":                    {given: together(nodeRoleWithout("pull"), movedToPartition("aws-us-gov")), findings: lacks, changes: attaches, says: []string{"+ arn:aws-us-gov:iam::aws:policy/"}},
 		"an undeclared role gets none":   {given: together(nodeRoleWithout("pull"), noRoleDeclared), findings: lacks},
 		"a policy's name proves nothing": {given: together(nodeRoleWithout("pull"), nodeRoleWith(snapshottest.Allowing("AmazonEC2ContainerRegistryPullOnly", "s3:*"))), findings: lacks, changes: attaches},
+		"a gap in AWS's own policy is no alarm": {
+			given: together(noCNI, nodeRoleWith(snapshot.Policy{
+				Name: "AmazonEKS_CNI_Policy", ARN: "arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy", Document: snapshottest.Allowing("", "ec2:*Network*", "ec2:*Addresses").Document,
+			})),
+			findings: []string{"info NodeRoleUnproven"}, says: []string{"ec2:CreateTags"},
+		},
 		"describing the cluster is a warning": {
 			given:    together(nodeRoleWithout("worker"), nodeRoleWith(snapshottest.Allowing("own", "ec2:Describe*"))),
 			findings: []string{"warning NodeRoleLacksPermissions"}, changes: attaches,

@@ -24,7 +24,7 @@ With no code it reads a log of the kubelet, of Karpenter or of aws-node from
 standard input, up to %d MiB, and explains the lines that it knows. It needs no
 credentials, and sends the log nowhere.
 
-It exits with 0 whether or not it knows a line, and with 2 if the call was wrong.`, explain.MaxLogMiB),
+Exit codes: 0, whether or not a line is known. 2, the call was wrong.`, explain.MaxLogMiB),
 		Example: `  # A code from a plan
   nodejoin explain NodeRoleNotMapped
 

@@ -25,7 +25,7 @@ func wantAttachedPolicies(t *testing.T, c *sandbox.Cluster, role string, names .
 }
 
 func TestIncidentDTheRoleHasOnlySSMAndIsNotMapped(t *testing.T) {
-	for _, region := range []string{"us-west-2", "cn-north-1", "us-gov-west-1"} {
+	for _, region := range []string{"us-west-2", "cn-north-1"} {
 		t.Run(region, func(t *testing.T) {
 			c := sandbox.New(t, sandbox.Options{AuthMode: sandbox.ConfigMapMode, Region: region})
 			c.Attach(c.NodeRole, "AmazonSSMManagedInstanceCore")
