@@ -61,6 +61,7 @@ Exit codes: 0, nothing to change and no error. 1, a pending change or an error.
 	root.AddCommand(
 		newPlanCommand(g),
 		newRepairCommand(g),
+		newInitCommand(g),
 		newValidateCommand(g),
 		newSnapshotCommand(g),
 		newOperatorCommand(g),

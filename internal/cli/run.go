@@ -70,7 +70,12 @@ func (r *run) check(ctx context.Context, inputs []engine.Input) error {
 	} else {
 		r.progress.show(fmt.Sprintf("Checking %d policies", len(inputs)))
 	}
-	r.results = r.engine.CheckAll(ctx, inputs)
+	if r.origin == fromInference && len(r.results) > 0 {
+		// Inferring the policy has read nearly all that planning it needs.
+		r.results = []engine.Result{r.engine.Revise(ctx, inputs[0], r.results[0])}
+	} else {
+		r.results = r.engine.CheckAll(ctx, inputs)
+	}
 	if ctx.Err() != nil {
 		return errInterrupted
 	}

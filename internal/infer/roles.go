@@ -1,0 +1,121 @@
+package infer
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
+
+// maxNodeRoles is the CRD's limit.
+const maxNodeRoles = 50
+
+var roleName = regexp.MustCompile(`^[\w+=,.@-]{1,64}$`)
+
+type nodeRole struct {
+	name, profile    string
+	classes          []string
+	windows, missing bool
+}
+
+func (d *Draft) inferNodeRoles(snap *snapshot.Snapshot, classes []class) {
+	for _, c := range classes {
+		name := arn.Name(c.chain.Role)
+		at := slices.IndexFunc(d.nodeRoles, func(r nodeRole) bool { return strings.EqualFold(r.name, name) })
+		why := whyNoNodeRole(snap, c)
+		if why == "" && at < 0 && len(d.nodeRoles) == maxNodeRoles {
+			why = fmt.Sprintf("its role %s needs a second policy, since one holds %d", name, maxNodeRoles)
+		}
+		if why != "" {
+			d.roleNotes = append(d.roleNotes, fmt.Sprintf("%s is left out: %s.", c.chain.Class, why))
+			continue
+		}
+		if at < 0 {
+			at = len(d.nodeRoles)
+			d.nodeRoles = append(d.nodeRoles, nodeRole{name: name, missing: snap.IAM.Roles[arn.Key(name)].Absent()})
+		}
+		role := &d.nodeRoles[at]
+		role.classes = append(role.classes, c.chain.Class)
+		role.windows = role.windows || strings.HasPrefix(c.AMIFamily, "Windows")
+		if role.profile == "" && c.chain.Profile != "" {
+			role.profile = arn.Name(c.chain.Profile)
+		}
+	}
+}
+
+func whyNoNodeRole(snap *snapshot.Snapshot, c class) string {
+	role, name := c.chain.Role, arn.Name(c.chain.Role)
+	switch {
+	case role == "" && c.chain.Profile != "":
+		return "no role was found in its instance profile, " + c.chain.Profile
+	case role == "":
+		return "it names no role or instance profile"
+	case arn.SameRole(role, snap.Cluster.Value.RoleARN):
+		return name + " is the cluster's own role, which nodes must not have"
+	case slices.ContainsFunc(controllerRoles(snap), func(r string) bool { return arn.SameRole(r, role) }):
+		return name + " is Karpenter's own role, which nodes must not have"
+	case strings.Contains(strings.ToLower(snap.Caller.Value), ":assumed-role/"+strings.ToLower(name)+"/"):
+		return name + " is the role that nodejoin runs as, which it never changes"
+	}
+	return whyUndeclarable(snap, role)
+}
+
+func whyUndeclarable(snap *snapshot.Snapshot, role string) string {
+	switch {
+	case !roleName.MatchString(arn.Name(role)):
+		return role + " is not a valid role name"
+	case arn.Is(role) && arn.Account(role) != arn.Account(snap.Cluster.Value.ARN):
+		return role + " is in another account"
+	}
+	return ""
+}
+
+func controllerRoles(snap *snapshot.Snapshot) []string {
+	install := snap.Kubernetes.Karpenter.Value
+	association := snap.PodIdentity[install.ServiceAccountKey()].Value
+	return []string{install.IRSARole.Value, install.WebIdentityRole, install.AssumeRoleARN, association.RoleARN, association.TargetRoleARN}
+}
+
+// inferController declares the last role that Karpenter assumes, since that one's policies count.
+func (d *Draft) inferController(snap *snapshot.Snapshot, p plan.Plan) {
+	running := snap.Kubernetes.Karpenter
+	if !running.Found() {
+		d.controllerNote = "No running Karpenter was seen."
+		return
+	}
+	install := running.Value
+	association := snap.PodIdentity[install.ServiceAccountKey()]
+	role, how := "", ""
+	use := func(candidate, way string) {
+		if role == "" {
+			role, how = candidate, way
+		}
+	}
+	if version, _ := karpenter.ParseVersion(p.KarpenterVersion); !version.AtLeast(1, 0) {
+		use(install.AssumeRoleARN, "its setting for a role to assume")
+	}
+	if !install.StaticKeys {
+		use(install.WebIdentityRole, "AWS_ROLE_ARN")
+		use(association.Value.TargetRoleARN, "Pod Identity")
+		use(association.Value.RoleARN, "Pod Identity")
+		if !association.Unknown() {
+			use(install.IRSARole.Value, "IRSA")
+		}
+	}
+	who := fmt.Sprintf("Karpenter %s (%s)", p.KarpenterVersion, install.ServiceAccountKey())
+	switch {
+	case role == "":
+		d.controllerNote = "No role was found for " + who + "."
+	case arn.SameRole(role, snap.Cluster.Value.RoleARN):
+		d.controllerNote = who + " is left out: it has the cluster's own role."
+	case whyUndeclarable(snap, role) != "":
+		d.controllerNote = who + " is left out: " + whyUndeclarable(snap, role) + "."
+	default:
+		d.controller, d.controllerNote = arn.Name(role), who+" gets this role through "+how+"."
+	}
+}
