@@ -1,4 +1,4 @@
-# docs/install.md describes each value. As they stand, they install an operator that only reports.
+# docs/install.md has an example. As they stand, these values install an operator that only reports.
 
 # No image is published: build one with `make image`, push it, and name it here.
 image:
@@ -14,6 +14,10 @@ region: ""
 
 # NodeJoinPolicy specs, by name.
 policies: {}
+
+# Whether `access` comes with the right to write aws-auth, which is worth cluster-admin. Turn it off
+# where access entries serve every node role, as in the authentication mode API.
+awsAuthWriter: true
 
 operator:
   enabled: true

@@ -46,6 +46,15 @@ func TestChartPassesGuardsAsTheyAreWritten(t *testing.T) {
 	}
 }
 
+func TestChartCanLeaveAwsAuthOutOfAccess(t *testing.T) {
+	manifests := chart(t, "{awsAuthWriter: false, operator: {allowWrites: [access]}}")
+	reportOnly := installs(t)["chart"]
+	want, got := grantsOf(t, reportOnly, workloadOf(t, reportOnly, "Deployment")), grantsOf(t, manifests, workloadOf(t, manifests, "Deployment"))
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("want the RBAC of a report-only install (-), got (+):\n%s", diff)
+	}
+}
+
 func TestChartRefusesBadValues(t *testing.T) {
 	for values, cause := range map[string]string{
 		"{operator: {allowWrite: [access]}}":              "allowWrite",

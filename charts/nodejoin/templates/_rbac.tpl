@@ -21,7 +21,7 @@ metadata:
 
 {{- $roles := .roles }}
 {{- $writes := .values.allowWrites | default list }}
-{{- if has "access" $writes }}{{ $roles = append $roles "aws-auth-writer" }}{{ end }}
+{{- if and (has "access" $writes) .root.Values.awsAuthWriter }}{{ $roles = append $roles "aws-auth-writer" }}{{ end }}
 {{- if has "recheck" $writes }}{{ $roles = append $roles "class-annotator" }}{{ end }}
 {{- range $roles }}
 {{- $role := $.root.Files.Get (printf "files/rbac/%s.yaml" .) | fromYaml }}
