@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -14,11 +16,13 @@ import (
 // adviser writes a report's last line.
 type adviser struct {
 	origin origin
+	// upgrade is the value of --karpenter-version.
+	upgrade string
 	// connection and selection are the flags of this call that the next one needs too.
 	connection, selection []string
 }
 
-func newAdviser(cmd *cobra.Command, from origin, paths []string) adviser {
+func newAdviser(cmd *cobra.Command, from origin, source *sourceFlags) adviser {
 	given := func(names ...string) (words []string) {
 		for _, name := range names {
 			if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
@@ -27,11 +31,11 @@ func newAdviser(cmd *cobra.Command, from origin, paths []string) adviser {
 		}
 		return words
 	}
-	a := adviser{origin: from, connection: given("kubeconfig", "context", "profile", "region")}
-	for _, path := range paths {
+	a := adviser{origin: from, upgrade: source.karpenterVersion, connection: given("kubeconfig", "context", "profile", "region")}
+	for _, path := range source.files.paths {
 		a.selection = append(a.selection, "-f", shell.Command(path))
 	}
-	a.selection = append(a.selection, given("recursive", "cluster", "karpenter-version")...)
+	a.selection = append(a.selection, slices.Concat(given("recursive", "cluster"), a.upgradeFlag())...)
 	return a
 }
 
@@ -46,8 +50,9 @@ func (a adviser) afterPlan(plans []plan.Plan) string {
 	case a.origin == fromSnapshot:
 		return "with credentials for the cluster, `nodejoin repair` makes these changes."
 	case a.origin == fromInference:
+		file := freeFileName()
 		return command("init", []string{"--cluster", shell.Command(plans[0].Cluster)}, a.connection) +
-			" > policy.yaml && " + command("repair", []string{"-f", "policy.yaml"}, a.connection)
+			" > " + file + " && " + command("repair", []string{"-f", file}, a.connection, a.upgradeFlag())
 	case a.origin == fromCluster:
 		return command("repair", a.selection, a.connection, guardsFor(changes))
 	case slices.Contains(a.selection, "-"):
@@ -71,6 +76,8 @@ func (a adviser) byHand(plans []plan.Plan) string {
 		return "mend what kept nodejoin from reading, then plan again."
 	case has(count(plan.Warning)):
 		return "nothing is urgent; see to the warnings when you can."
+	case a.upgrade != "":
+		return "nothing here stands in the way of Karpenter " + a.upgrade + "."
 	case has(count(plan.Info)):
 		return "nothing to do. If nodes still fail to join, start with the notes."
 	}
@@ -100,6 +107,24 @@ func guardsFor(changes []plan.Change) []string {
 	add("--allowed-roles", roles)
 	add("--allowed-tag-keys", keys)
 	return flags
+}
+
+func (a adviser) upgradeFlag() []string {
+	if a.upgrade == "" {
+		return nil
+	}
+	return []string{"--karpenter-version=" + shell.Command(a.upgrade)}
+}
+
+// freeFileName keeps a pasted command from overwriting a policy that is there.
+func freeFileName() string {
+	name := "policy.yaml"
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(name); err != nil {
+			return name
+		}
+		name = fmt.Sprintf("policy-%d.yaml", n)
+	}
 }
 
 func command(name string, words ...[]string) string {

@@ -80,7 +80,7 @@ func (f *planFlags) run(cmd *cobra.Command, g *globals) error {
 	if render, ok := renderers[f.output.value]; ok {
 		err = render(g.out, plans)
 	} else {
-		err = report.Text(g.out, plans, styleFor(g.out), newAdviser(cmd, r.origin, f.source.files.paths).afterPlan(plans))
+		err = report.Text(g.out, plans, styleFor(g.out), newAdviser(cmd, r.origin, &f.source).afterPlan(plans))
 	}
 	if err != nil {
 		return err

@@ -28,7 +28,7 @@ func (f *repairFlags) run(cmd *cobra.Command, r *run) error {
 		return err
 	}
 
-	adviser := newAdviser(cmd, r.origin, f.source.files.paths)
+	adviser := newAdviser(cmd, r.origin, &f.source)
 	digest := plan.Digest(r.plans())
 	if f.expectPlan != "" && f.expectPlan != digest {
 		return errors.Join(f.printUnrepaired(r, "have this plan approved, and repair with its digest."), planChanged(f.expectPlan, digest))

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 )
@@ -14,6 +17,13 @@ import (
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
 	root := newRootCommand(&globals{in: in, out: out, errOut: errOut})
 	root.SetArgs(args)
+	// These two may be in the middle of a write, so the first signal asks them for an orderly end,
+	// and a second one kills. The rest die at once, even while they wait for input.
+	if cmd, _, err := root.Find(args); err == nil && (cmd.Name() == "repair" || cmd.Name() == "operator") {
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		context.AfterFunc(ctx, stop)
+	}
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0

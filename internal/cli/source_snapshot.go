@@ -14,6 +14,9 @@ import (
 	"github.com/nodejoin/nodejoin/internal/snapshotfile"
 )
 
+// judgingLimit is for a file that pairs more rules or statements than AWS's quotas ever would.
+const judgingLimit = time.Minute
+
 // storedInput is a policy and the part of a snapshot file that it is judged by.
 type storedInput struct {
 	engine.Input
@@ -32,6 +35,17 @@ func (f *sourceFlags) judge(r *run, path string) error {
 	}
 	r.origin = fromSnapshot
 	say(r.errOut, "Planning from a snapshot taken at "+inputs[0].entry.Snapshot.TakenAt.UTC().Format(time.RFC3339))
+	judged := make(chan []engine.Result, 1)
+	go func() { judged <- f.judgeAll(inputs) }()
+	select {
+	case r.results = <-judged:
+		return nil
+	case <-time.After(judgingLimit):
+		return fmt.Errorf("planning from the snapshot takes longer than the limit of %s", judgingLimit)
+	}
+}
+
+func (f *sourceFlags) judgeAll(inputs []storedInput) (results []engine.Result) {
 	for i, in := range inputs {
 		in.KarpenterVersion = cmp.Or(f.karpenterVersion, in.entry.KarpenterVersion)
 		for j, other := range inputs {
@@ -39,9 +53,9 @@ func (f *sourceFlags) judge(r *run, path string) error {
 				in.Peers = append(in.Peers, other.Policy)
 			}
 		}
-		r.results = append(r.results, engine.Judge(in.Input, in.entry.Snapshot))
+		results = append(results, engine.Judge(in.Input, in.entry.Snapshot))
 	}
-	return nil
+	return results
 }
 
 func (f *sourceFlags) readSnapshot(g *globals, path string) ([]snapshotfile.Entry, error) {

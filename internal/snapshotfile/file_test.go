@@ -74,8 +74,12 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 func TestNothingIsWrittenThatCannotBeRead(t *testing.T) {
 	crowded := soundEntry()
 	crowded.Snapshot.Kubernetes.Classes.Value = make([]snapshot.NodeClass, maxClasses+1)
+	paired := soundEntry()
+	paired.Snapshot.Kubernetes.Classes.Value = make([]snapshot.NodeClass, 1000)
+	paired.Snapshot.Network.Subnets.Value = make([]snapshot.Subnet, 1000)
 	for want, entries := range map[string][]Entry{
 		"node classes, more than the limit": {crowded},
+		"node classes times its subnets":    {paired},
 		"more policies for one cluster":     slices.Repeat([]Entry{soundEntry()}, maxPeers+1),
 	} {
 		var out bytes.Buffer

@@ -22,6 +22,8 @@ const (
 	maxTerms   = 20_000
 	// maxPeers counts one cluster's policies, each of which is compared with the others.
 	maxPeers = 100
+	// maxPairs counts, over the whole file, each class with each subnet and group that it could select.
+	maxPairs = 1_000_000
 )
 
 // checkLists runs before anything is decoded. The text is valid JSON.
@@ -72,12 +74,16 @@ func checkCounts(s *snapshot.Snapshot) error {
 	return nil
 }
 
-func checkPeers(entries []Entry) error {
-	policies := map[string]int{}
+func checkTotals(entries []Entry) error {
+	policies, pairs := map[string]int{}, 0
 	for _, entry := range entries {
-		cluster := entry.ClusterARN()
+		cluster, network := entry.ClusterARN(), entry.Snapshot.Network
 		if policies[cluster]++; cluster != "" && policies[cluster] > maxPeers {
 			return fmt.Errorf("it holds more policies for one cluster than the limit of %d", maxPeers)
+		}
+		pairs += len(entry.Snapshot.Kubernetes.Classes.Value) * (len(network.Subnets.Value) + len(network.SecurityGroups.Value))
+		if pairs > maxPairs {
+			return fmt.Errorf("its node classes times its subnets and security groups are more than the limit of %d", maxPairs)
 		}
 	}
 	return nil

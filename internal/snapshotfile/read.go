@@ -53,7 +53,7 @@ func decode(text []byte) ([]Entry, error) {
 			return nil, fmt.Errorf("policies[%d]: %w", i, err)
 		}
 	}
-	return entries, checkPeers(entries)
+	return entries, checkTotals(entries)
 }
 
 func decodeEntry(raw []byte) (Entry, error) {
