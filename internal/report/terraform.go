@@ -81,7 +81,7 @@ func (c terraformCluster) listFindings() {
 	listed := false
 	for _, f := range c.Findings {
 		if f.Severity == plan.Error || f.Severity == plan.Unknown {
-			c.comment(fmt.Sprintf("- %s %s: %s", f.Severity, f.Code, f.Message))
+			c.comment(fmt.Sprintf("%s %s: %s", f.Severity, f.Code, f.Message), textSpan{text: "- "})
 			listed = true
 		}
 	}

@@ -21,9 +21,9 @@ type terraformFile struct {
 	taken     map[string]bool
 }
 
-func (f *terraformFile) comment(text string) {
+func (f *terraformFile) comment(text string, lead ...textSpan) {
 	page := textPage{Style: Style{Width: 98}}
-	page.wrap(textPlain, text)
+	page.wrap(textPlain, text, lead...)
 	for line := range strings.Lines(page.b.String()) {
 		f.text.WriteString("# " + line)
 	}

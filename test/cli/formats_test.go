@@ -49,5 +49,4 @@ func TestMarkdownAndTerraformGiveThePlansFixes(t *testing.T) {
 		`policy_arn = "arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy"`, `name = "terraform-nodejoin-demo-`, `"iam:GetInstanceProfile"`,
 		`resource_id = "`+c.PrivateSubnets[0]+`"`, `rolearn = "`+c.RoleARN("ops@team")+`"`)
 	wantFormattedHCL(t, terraform.Stdout)
-	t.Log(markdown.Stdout, terraform.Stdout)
 }
