@@ -68,7 +68,6 @@ func (c *controllerCheck) launchers(site *karpenter.Site) (launchers []namedLaun
 	return launchers
 }
 
-// launchGaps judges launchers of one shape together, and singly only where their names or tags decide.
 func (c *controllerCheck) launchGaps(site *karpenter.Site) (gaps permissionGaps) {
 	byShape := map[string][]namedLauncher{}
 	var shapes []string
@@ -80,76 +79,28 @@ func (c *controllerCheck) launchGaps(site *karpenter.Site) (gaps permissionGaps)
 		byShape[shape] = append(byShape[shape], launcher)
 	}
 	for _, shape := range shapes {
-		alike := byShape[shape]
-		if len(alike) > 1 {
-			var classes []string
-			for _, launcher := range alike {
-				classes = append(classes, launcher.classes...)
-			}
-			ownNeeded := c.rights.ownNeeded
-			shared := c.gapsIn(site, site.RequestsFor(alike[0].Shape()), classes)
-			if len(shared.decided(iampolicy.CannotTell)) == 0 {
-				gaps = append(gaps, shared...)
-				continue
-			}
-			c.rights.ownNeeded = ownNeeded
-		}
-		for _, launcher := range alike {
-			gaps = append(gaps, c.gapsIn(site, site.RequestsFor(launcher.Launcher), launcher.classes)...)
-		}
+		gaps = append(gaps, c.gapsOfShape(site, byShape[shape])...)
 	}
 	return gaps
 }
 
-// placementGaps judges each subnet and group once. A class that selects none yet stands to select any.
-func (c *controllerCheck) placementGaps(site *karpenter.Site) (gaps permissionGaps) {
-	var subnets, groups selections
-	for _, class := range c.servedClasses() {
-		for i := range class.subnets {
-			s := &class.subnets[i]
-			subnets.add(karpenter.Selected{ID: s.ID, Account: s.Owner, VPC: s.VPC, Tags: s.Tags}, class.id)
-		}
-		for i := range class.groups {
-			g := &class.groups[i]
-			groups.add(karpenter.Selected{ID: g.ID, VPC: g.VPC, Tags: g.Tags}, class.id)
-		}
-		if len(class.subnets) == 0 {
-			subnets.add(karpenter.Selected{}, class.id)
-		}
-		if len(class.groups) == 0 {
-			groups.add(karpenter.Selected{}, class.id)
-		}
+// gapsOfShape judges launchers together, and singly only for the actions that their names or tags decide.
+func (c *controllerCheck) gapsOfShape(site *karpenter.Site, alike []namedLauncher) permissionGaps {
+	if len(alike) == 1 {
+		return c.gapsIn(site, site.RequestsFor(alike[0].Launcher), alike[0].classes)
 	}
-	if len(c.classes) == 0 && len(c.launchers(site)) > 0 {
-		return c.gapsIn(site, append(site.UseSubnet(karpenter.Selected{}), site.UseGroup(karpenter.Selected{})...), nil)
+	var classes []string
+	for _, launcher := range alike {
+		classes = append(classes, launcher.classes...)
 	}
-	for i, subnet := range subnets.list {
-		gaps = append(gaps, c.gapsIn(site, site.UseSubnet(subnet), subnets.classes[i])...)
+	shared := c.gapsIn(site, site.RequestsFor(alike[0].Shape()), classes)
+	open := shared.decided(iampolicy.CannotTell).actions()
+	if len(open) == 0 {
+		return shared
 	}
-	for i, group := range groups.list {
-		gaps = append(gaps, c.gapsIn(site, site.UseGroup(group), groups.classes[i])...)
+	gaps := shared.where(func(gap permissionGap) bool { return !slices.Contains(open, gap.Action) })
+	for _, launcher := range alike {
+		gaps = append(gaps, c.gapsIn(site, site.RequestsOf(launcher.Launcher, open), launcher.classes)...)
 	}
 	return gaps
-}
-
-// selections are subnets or groups, each with the classes that select it.
-type selections struct {
-	list    []karpenter.Selected
-	classes [][]string
-	index   map[string]int
-}
-
-func (s *selections) add(one karpenter.Selected, class string) {
-	if s.index == nil {
-		s.index = map[string]int{}
-	}
-	i, seen := s.index[one.ID]
-	if !seen {
-		if one.ID != "" && one.Tags == nil {
-			one.Tags = map[string]string{} // It was read, and has none.
-		}
-		i, s.index[one.ID] = len(s.list), len(s.list)
-		s.list, s.classes = append(s.list, one), append(s.classes, nil)
-	}
-	s.classes[i] = append(s.classes[i], class)
 }

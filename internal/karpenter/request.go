@@ -56,6 +56,18 @@ func (s Site) RequestsFor(l Launcher) []Request {
 	return scene{Site: s, Launcher: l}.requests(classCalls)
 }
 
+// RequestsOf is RequestsFor with only some actions, at the cost of only those.
+func (s Site) RequestsOf(l Launcher, actions []string) []Request {
+	var rows []call
+	for _, row := range classCalls {
+		wanted := slices.DeleteFunc(strings.Fields(row.actions), func(action string) bool { return !slices.Contains(actions, action) })
+		if row.actions = strings.Join(wanted, " "); row.actions != "" {
+			rows = append(rows, row)
+		}
+	}
+	return scene{Site: s, Launcher: l}.requests(rows)
+}
+
 // UseSubnet lists what a launch into a subnet asks for.
 func (s Site) UseSubnet(subnet Selected) []Request {
 	return scene{Site: s, selected: subnet}.requests(subnetCalls)

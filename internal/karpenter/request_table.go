@@ -32,6 +32,7 @@ var controllerCalls = []call{
 	{actions: "sqs:GetQueueUrl sqs:ReceiveMessage sqs:DeleteMessage", since: from(0, 19, 0), when: hasQueue, on: queue, impact: noInterrupt},
 	{actions: "eks:DescribeCluster", since: from(0, 25, 0), when: describesCluster, on: ownCluster, impact: noStart},
 	{actions: "ec2:DescribeAvailabilityZones", since: from(0, 32, 0), before: from(0, 32, 4), on: region, impact: noLaunch},
+	{actions: "sqs:GetQueueUrl", since: from(0, 33, 0), before: from(1, 4, 0), when: hasQueue, on: queue, impact: noStart},
 	{actions: "ec2:DescribeAvailabilityZones", since: from(0, 33, 0), before: from(0, 33, 1), on: region, impact: noLaunch},
 	{actions: "iam:ListInstanceProfiles", since: from(1, 7, 0), when: sweepsProfiles, on: profileList, impact: noRelease},
 	{actions: "iam:GetInstanceProfile", since: from(1, 7, 0), when: sweepsProfiles, on: profileByName, impact: noRelease},
@@ -53,7 +54,7 @@ var classCalls = []call{
 	{actions: "ec2:RunInstances", on: snapshots, impact: noLaunch},
 	{actions: "ec2:TerminateInstances", on: joinedInstance, impact: noTerminate},
 	{actions: "ec2:TerminateInstances", when: usesNodePools, on: launchedInstance, impact: noReap},
-	{actions: "ec2:DeleteLaunchTemplate", since: from(0, 7, 0), when: makesTemplates, on: ownTemplate, impact: noTidy},
+	{actions: "ec2:DeleteLaunchTemplate", since: from(0, 6, 2), when: makesTemplates, on: ownTemplate, impact: noTidy},
 
 	{actions: "ec2:CreateTags", since: from(0, 32, 0), when: usesNodePools, on: naming, impact: noName},
 	{actions: "iam:GetInstanceProfile", since: from(0, 32, 0), when: makesProfile, on: profileByName, impact: noProfiles},

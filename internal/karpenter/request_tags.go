@@ -50,7 +50,7 @@ func (s scene) ownTags(kind ec2Kind) map[string]string {
 		tags[tagNodePool], tags[tagNodeClass], tags[tagManagedBy] = s.Pool, s.Class.Name, s.Cluster
 	case s.Version.AtLeast(0, 28):
 		tags[tagProvisioner], tags[tagManagedBy] = s.Pool, s.Cluster
-	case s.since(from(0, 5, 3)):
+	case s.since(from(0, 5, 5)):
 		tags[tagProvisioner] = s.Pool
 		if kind == ec2Template || kind == ec2Interface {
 			delete(tags, s.tagOwned())
@@ -74,6 +74,8 @@ func (s scene) launchTags(kind ec2Kind) map[string]string {
 	switch {
 	case !s.since(from(0, 5, 3)):
 		tags[tagName] = "karpenter.sh/" + s.Cluster
+	case !s.since(from(0, 5, 5)):
+		tags[tagName] = "karpenter.sh/cluster/" + s.Cluster + "/provisioner/" + s.Pool
 	case !usesNodePools(s):
 		tags[tagName] = tagProvisioner + "/" + s.Pool
 	}
