@@ -26,7 +26,9 @@ async function answer(question) {
     serviceControlPolicies: [],
     resourceControlPolicies: [],
   }
-  if (question.Unchecked) return { Decision: runUnsafeSimulation(simulation, {}) }
+  // AWS's reference has no resource type for the public parameters, whose ARNs lack an account.
+  const isPublicParameter = question.Resource.includes('::parameter/aws/service/')
+  if (question.Unchecked || isPublicParameter) return { Decision: runUnsafeSimulation(simulation, {}) }
   const outcome = await runSimulation(simulation, {})
   if (outcome.resultType === 'error') return { Error: JSON.stringify(outcome.errors) }
   return { Decision: outcome.overallResult, IgnoredKeys: outcome.result?.ignoredContextKeys }
