@@ -86,7 +86,7 @@ func (n *nodeRoleCheck) createRole() {
 		Write: plan.CreateRole{RoleARN: n.arn, Trust: iampolicy.Render(ec2TrustStatement(n.f.partition)), BoundaryARN: n.spec.PermissionsBoundary},
 	})
 	for _, ability := range n.abilities() {
-		if ability.managedPolicy != "" && ability.doubt == "" {
+		if ability.managedPolicy != "" {
 			n.attach(n.f.awsManagedPolicy(ability.managedPolicy), false)
 		}
 	}

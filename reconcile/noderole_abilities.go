@@ -19,8 +19,6 @@ type nodeAbility struct {
 	requests     []iampolicy.Request
 	// managedPolicy names the AWS-managed policy that gives it, if there is one.
 	managedPolicy string
-	// doubt says which failed read keeps it open whether these nodes need it.
-	doubt string
 }
 
 // abilities lists what the role's nodes need in this cluster.
@@ -43,19 +41,23 @@ func (n *nodeRoleCheck) abilities() []nodeAbility {
 		})
 	}
 	// Neither aws-node nor the Pod Identity agent runs on Windows.
-	if n.allClasses(launchesWindows) || len(n.classes) == 0 && n.spec.OS == v1alpha1.OSWindows {
+	if n.onlyWindows() {
 		return abilities
 	}
 	cni := f.cniIdentity()
-	if cni.usesNodeRole || cni.doubt != "" {
-		ability := f.cniAbility()
-		ability.doubt = cni.doubt
-		abilities = append(abilities, ability)
+	if cni.usesNodeRole {
+		abilities = append(abilities, f.cniAbility())
 	}
 	if agent := f.snap.Kubernetes.PodIdentityAgent; cni.podIdentity || agent.Found() && !agent.Value.Disabled {
 		abilities = append(abilities, f.podIdentityAbility(cni.podIdentity))
 	}
 	return abilities
+}
+
+// onlyWindows takes the declared OS for a custom AMI, whose family does not tell.
+func (n *nodeRoleCheck) onlyWindows() bool {
+	linux := func(c *class) bool { return !launchesWindows(c) && c.AMIFamily != "Custom" }
+	return n.allClasses(launchesWindows) || n.spec.OS == v1alpha1.OSWindows && len(n.classesWhere(linux)) == 0
 }
 
 func (f *facts) podIdentityAbility(cniNeedsIt bool) nodeAbility {

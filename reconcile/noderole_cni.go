@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
 // cniCredentials says whose permissions aws-node uses. It is the zero value when another CNI runs.
@@ -37,7 +38,11 @@ func (f *facts) cniIdentity() cniCredentials {
 
 // checkCNIRole only reports: no policy declares aws-node's role.
 func checkCNIRole(f *facts, p *plan.Plan) {
-	roleARN := f.cniIdentity().ownRole
+	cni := f.cniIdentity()
+	if cni.doubt != "" && f.confirmed() {
+		p.Report(unread(plan.NodeRole, "DaemonSet/kube-system/aws-node", "which role aws-node runs as", snapshot.Failed[string](cni.doubt)))
+	}
+	roleARN := cni.ownRole
 	if roleARN == "" || f.foreign(roleARN) {
 		return
 	}

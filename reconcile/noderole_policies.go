@@ -32,13 +32,6 @@ func (n *nodeRoleCheck) reconcilePermissions() {
 }
 
 func (n *nodeRoleCheck) reconcileAbility(ability nodeAbility, gaps abilityGaps) {
-	if ability.doubt != "" {
-		if len(gaps.denied()) > 0 && n.f.confirmed() {
-			what := fmt.Sprintf("aws-node's identity, to see whether the role %s must %s", n.name(), ability.what)
-			n.report(unread(plan.NodeRole, n.arn, what, snapshot.Failed[string](ability.doubt)))
-		}
-		return
-	}
 	// A warning adds nothing once a graver lack has the same policy attached.
 	policyARN := n.f.awsManagedPolicy(ability.managedPolicy)
 	repeats := ability.severity == plan.Warning && slices.Contains(n.attaching, policyARN)

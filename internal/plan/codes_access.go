@@ -31,7 +31,7 @@ var (
 	NodeGroupsMissing = define(Entry{
 		Code: "NodeGroupsMissing", Concern: Access, Link: LinkAccess, Severity: Error,
 		Meaning: "The role's aws-auth row lacks a group. Without system:nodes no node registers, and without eks:kube-proxy-windows, Services and DNS fail on Windows. The lack of system:bootstrappers alone is a warning.",
-		Logs:    []string{`User "system:node:…cannot create resource "nodes"`, `User "system:node:…cannot list resource "endpointslices"`},
+		Logs:    []string{`User "system:node:…cannot create resource "nodes"`, `User "system:node:…cannot list resource "endpoint…"`},
 		Mend:    "Declare the role and repair, which adds the groups to the row.",
 	})
 	AwsAuthInvalid = define(Entry{
@@ -60,7 +60,7 @@ var (
 	WindowsNotDeclared = define(Entry{
 		Code: "WindowsNotDeclared", Concern: Access, Link: LinkAccess, Severity: Error,
 		Meaning: "A Windows node class uses a role that is declared, and mapped, for Linux only. Its nodes register, but kube-proxy is refused, so Services and DNS fail on them.",
-		Logs:    []string{`User "system:node:…cannot list resource "endpointslices"`},
+		Logs:    []string{`User "system:node:…cannot list resource "endpoint…"`},
 		Mend:    "Set os: Windows on the role, or give the class a role of its own.",
 	})
 	NodeNameMismatch = define(Entry{
