@@ -62,6 +62,10 @@ func TestHostilePatternsEnd(t *testing.T) {
 		if got := (Identity{Policies: []*Document{d}}).Evaluate(request); got.Decision == Allowed {
 			t.Errorf("%.20s… allows the request", hostile)
 		}
+		wanted := Statement{Action: List{"ec2:" + strings.Repeat("*b", 60)}, Resource: List{"arn:aws:ec2:::" + strings.Repeat("*b", 500)}}
+		if lacking, err := (Identity{Policies: []*Document{d}}).Lacks(wanted); err != nil || len(lacking) != 1 {
+			t.Errorf("%.20s… includes the statement: %v", hostile, err)
+		}
 	}
 }
 
