@@ -62,12 +62,12 @@ func (c *Cloud) createFleet(call *Call) Reply {
 	}
 	reply := c.forward(call)
 	for _, instance := range parseXML(reply.Body).find("instanceIds").items() {
-		c.lookUp(call, "ec2", "AssociateIamInstanceProfile", "InstanceId", instance.Text, "IamInstanceProfile.Name", name)
+		c.forward(ownCall(call, "ec2", "AssociateIamInstanceProfile", "InstanceId", instance.Text, "IamInstanceProfile.Name", name))
 		params := []string{"InstanceId", instance.Text}
 		for i, group := range template.securityGroups() {
 			params = append(params, fmt.Sprintf("GroupId.%d", i+1), group)
 		}
-		c.lookUp(call, "ec2", "ModifyInstanceAttribute", params...)
+		c.forward(ownCall(call, "ec2", "ModifyInstanceAttribute", params...))
 	}
 	return reply
 }

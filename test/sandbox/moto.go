@@ -95,14 +95,20 @@ func (c *Cloud) forward(call *Call) Reply {
 	return Reply{Status: response.StatusCode, Header: response.Header, Body: bytes.ReplaceAll(answer, inside, outside)}
 }
 
-// lookUp makes a read of the proxy's own, in the account and region of a call. It returns nil on an error.
-func (c *Cloud) lookUp(near *Call, service, action string, params ...string) *element {
+// ownCall is a call of the proxy's own, in the account and region of another. Its parameters come in pairs.
+func ownCall(near *Call, service, action string, params ...string) *Call {
 	call := &Call{Service: service, Action: action, Account: near.Account, Region: near.Region}
 	call.Params = map[string][]string{"Action": {action}}
 	for i := 0; i < len(params); i += 2 {
 		call.Params.Set(params[i], params[i+1])
 	}
-	reply := c.forward(call)
+	return call
+}
+
+// lookUp makes a read of the proxy's own. It returns nil on an error.
+func (c *Cloud) lookUp(near *Call, service, action string, params ...string) *element {
+	call := ownCall(near, service, action, params...)
+	reply := c.replay(call.Account+call.Region+call.Params.Encode(), func() Reply { return c.forward(call) })
 	if reply.Status != http.StatusOK {
 		return nil
 	}

@@ -15,18 +15,25 @@ func (c *Cloud) answer(call *Call) Reply {
 		defer c.changed()
 		return c.dispatch(call)
 	}
+	if call.Action == "ReceiveMessage" {
+		return c.dispatch(call)
+	}
+	return c.replay(call.fingerprint(), func() Reply { return c.dispatch(call) })
+}
+
+func (c *Cloud) replay(read string, ask func() Reply) Reply {
 	c.mu.Lock()
-	reply, known := c.replayed[call.fingerprint()]
+	reply, known := c.replayed[read]
 	writesBefore := c.writes
 	c.mu.Unlock()
 	if known {
 		return reply
 	}
-	reply = c.dispatch(call)
+	reply = ask()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.replayed != nil && c.writes == writesBefore && reply.Status < http.StatusInternalServerError {
-		c.replayed[call.fingerprint()] = reply
+		c.replayed[read] = reply
 	}
 	return reply
 }
