@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodejoin/nodejoin/internal/cloud"
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/permissions"
 	"github.com/nodejoin/nodejoin/internal/plan"
 )
@@ -49,7 +50,7 @@ they change. With --cluster, they are confined to what --allowed-roles and
 			if err != nil {
 				return err
 			}
-			return f.print(g, permissions.Documents(request))
+			return f.print(g, request)
 		},
 	}
 	f.files.register(cmd)
@@ -58,7 +59,7 @@ they change. With --cluster, they are confined to what --allowed-roles and
 	flags.StringVar(&f.cluster, "cluster", "", "`name` of the EKS cluster, in place of -f")
 	flags.StringVar(&f.account, "account", "", "`id` of the cluster's AWS account (default: the one in a policy's ARNs, or any)")
 	flags.StringSliceVar(&f.boundaries, "require-boundary", nil, "`ARNs` of permissions boundaries: only a role that has one can be written to")
-	flags.IntVar(&f.part, "part", 0, "`number` of the part to print, where one managed policy is too small")
+	flags.IntVar(&f.part, "part", 0, "`number` of the part to print, to have it as several managed policies")
 	cmd.MarkFlagsMutuallyExclusive("filename", "cluster")
 	return cmd
 }
@@ -139,15 +140,22 @@ func (f *permissionsFlags) validate(place permissions.Place, gate plan.Gate) err
 	return errors.Join(problems...)
 }
 
-func (f *permissionsFlags) print(g *globals, documents []string) error {
+func (f *permissionsFlags) print(g *globals, request permissions.Request) error {
+	parts, whole := permissions.Documents(request, iampolicy.MaxManagedSize), permissions.Documents(request, iampolicy.MaxInlineSize)
+	inParts := fmt.Sprintf("print its parts with --part=1 to --part=%d, and attach each as a managed policy", len(parts))
+	document := whole[0]
 	switch {
-	case f.part == 0 && len(documents) > 1:
-		return fmt.Errorf("one managed policy is too small for this: print its parts with --part=1 to --part=%d, and attach them all", len(documents))
-	case f.part < 0 || f.part > len(documents):
-		return fmt.Errorf("--part: there is no part %d, as the last is %d", f.part, len(documents))
+	case f.part < 0 || f.part > len(parts):
+		return fmt.Errorf("--part: there is no part %d, as the last is %d", f.part, len(parts))
+	case f.part > 0:
+		document = parts[f.part-1]
+	case len(whole) > 1:
+		return errors.New("this is too large for one policy: " + inParts)
+	case len(parts) > 1:
+		say(g.errOut, "This is too large for a managed policy. Put it inline on the role, or "+inParts+".")
 	}
 	var text bytes.Buffer
-	if err := json.Indent(&text, []byte(documents[max(f.part, 1)-1]), "", "  "); err != nil {
+	if err := json.Indent(&text, []byte(document), "", "  "); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(g.out, &text)

@@ -21,11 +21,9 @@ func (w writer) access() []iampolicy.Statement {
 	statements := slices.Concat(
 		allow("CreateNodeEntries", list{"eks:CreateAccessEntry"}, list{cluster},
 			when("ArnLike", "eks:principalArn", roles...), when("StringEquals", "eks:accessEntryType", "EC2_LINUX", "EC2_WINDOWS")),
-		// AWS does not document which of the two resources a tag at creation is checked on,
+		// AWS does not document which of the two resources a tag at creation is checked on.
 		allow("MarkNodeEntries", list{"eks:TagResource"}, append(list{cluster}, entries...), w.taggedAsOwn(plan.RoleIDTag)),
-		// nor to which service an entry passes its role.
-		allow("PassRolesToEntries", list{"iam:PassRole"}, roles,
-			when("StringEqualsIfExists", "iam:PassedToService", append(w.ec2Service(), "eks.amazonaws.com")...)),
+		w.pass(w.admitted...),
 	)
 	if w.risks(v1alpha1.ReplaceAccessEntry) {
 		statements = append(statements, allow("ReplaceNodeEntries", list{"eks:DeleteAccessEntry"}, entries)...)

@@ -11,16 +11,16 @@ import (
 // sidRoom is kept free for the number that makes a Sid unique.
 const sidRoom = 6
 
-// pack lays statements out in documents that each fit a managed policy.
-func pack(statements []iampolicy.Statement) (documents []string) {
+// pack lays statements out in documents that each fit the limit.
+func pack(statements []iampolicy.Statement, limit int) (documents []string) {
 	var open []iampolicy.Statement
 	repeats := map[string]int{}
 	for _, whole := range joined(statements) {
-		for _, s := range pieces(whole) {
+		for _, s := range pieces(whole, limit-sidRoom) {
 			if repeats[s.Sid]++; repeats[s.Sid] > 1 {
 				s.Sid += strconv.Itoa(repeats[s.Sid])
 			}
-			if len(open) > 0 && size(append(slices.Clone(open), s)...) > iampolicy.MaxManagedSize {
+			if len(open) > 0 && size(append(slices.Clone(open), s)...) > limit {
 				documents, open = append(documents, iampolicy.Render(open...)), nil
 			}
 			open = append(open, s)
@@ -54,8 +54,8 @@ func joined(statements []iampolicy.Statement) (all []iampolicy.Statement) {
 
 // pieces halves a statement until it fits. Resources and ArnLike values are alternatives, so the
 // halves together allow what the whole did.
-func pieces(s iampolicy.Statement) []iampolicy.Statement {
-	if size(s) <= iampolicy.MaxManagedSize-sidRoom {
+func pieces(s iampolicy.Statement, limit int) []iampolicy.Statement {
+	if size(s) <= limit {
 		return []iampolicy.Statement{s}
 	}
 	longest, replace := s.Resource, func(half list) iampolicy.Statement {
@@ -78,5 +78,5 @@ func pieces(s iampolicy.Statement) []iampolicy.Statement {
 		return []iampolicy.Statement{s}
 	}
 	middle := len(longest) / 2
-	return append(pieces(replace(longest[:middle])), pieces(replace(longest[middle:]))...)
+	return append(pieces(replace(longest[:middle]), limit), pieces(replace(longest[middle:]), limit)...)
 }

@@ -19,8 +19,8 @@ type Request struct {
 	Boundaries []string
 }
 
-// Documents gives the policy in as many parts as it takes for each to fit a managed policy.
-func Documents(r Request) []string {
+// Documents gives the policy in as many parts as it takes for each to fit a limit on its size.
+func Documents(r Request, limit int) []string {
 	var statements []iampolicy.Statement
 	for _, scope := range r.Scopes {
 		statements = append(statements, scope.reads()...)
@@ -37,7 +37,7 @@ func Documents(r Request) []string {
 			statements = append(statements, w.tags()...)
 		}
 	}
-	return pack(statements)
+	return pack(statements, limit)
 }
 
 // writer makes the statements for one scope's writes.

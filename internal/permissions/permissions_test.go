@@ -24,6 +24,8 @@ const (
 
 var everything = []string{"*"}
 
+func managedPolicies(r Request) []string { return Documents(r, iampolicy.MaxManagedSize) }
+
 func declared() v1alpha1.NodeJoinPolicySpec {
 	return v1alpha1.NodeJoinPolicySpec{
 		ClusterName: "demo",
@@ -136,7 +138,7 @@ func TestWritesAreConfined(t *testing.T) {
 			[]string{entry + role + "a/nodes2", attach + policy + "any", "ec2:CreateTags " + ec2 + "subnet/subnet-2 aws:RequestTag/karpenter.sh/discovery/x=y"},
 			[]string{entry + role + "admin", "iam:PutRolePolicy " + role + "admin", "ec2:CreateTags " + ec2 + "subnet/subnet-2 aws:RequestTag/team=x"}},
 	} {
-		documents := Documents(test.request)
+		documents := managedPolicies(test.request)
 		for want, requests := range map[bool][]string{true: test.allowed, false: test.denied} {
 			for _, request := range requests {
 				if allows(documents, request) != want {
@@ -152,7 +154,7 @@ func TestEveryARNIsInTheRegionsPartition(t *testing.T) {
 		"us-west-2": "aws", "cn-north-1": "aws-cn", "us-gov-west-1": "aws-us-gov", "eusc-de-east-1": "aws-eusc",
 		"us-iso-east-1": "aws-iso", "us-isob-east-1": "aws-iso-b", "eu-isoe-west-1": "aws-iso-e", "us-isof-south-1": "aws-iso-f",
 	} {
-		text := strings.Join(Documents(Request{Scopes: []Scope{ForGuards(Place{Region: region, Cluster: "demo"}, everything, everything)}, Writes: plan.Permits}), "")
+		text := strings.Join(managedPolicies(Request{Scopes: []Scope{ForGuards(Place{Region: region, Cluster: "demo"}, everything, everything)}, Writes: plan.Permits}), "")
 		if all, own := strings.Count(text, `"arn:`), strings.Count(text, `"arn:`+partition+":"); own == 0 || own != all {
 			t.Errorf("%s: %d of %d ARNs are in %s", region, own, all, partition)
 		}
@@ -164,7 +166,7 @@ func TestUsualPolicyIsOneDocument(t *testing.T) {
 	spec.ClusterName, spec.Controller.Role = "production-payments", "KarpenterController-production-payments"
 	spec.NodeRoles = []v1alpha1.NodeRole{{Role: "KarpenterNodeRole-production-payments"}}
 	request := Request{Scopes: []Scope{ForPolicy(spec, demo, everything, everything)}, Writes: []plan.Permit{plan.PermitAccess, plan.PermitIAM, plan.PermitTags}}
-	if documents := Documents(request); len(documents) != 1 {
+	if documents := managedPolicies(request); len(documents) != 1 {
 		t.Errorf("got %d documents of %d characters", len(documents), iampolicy.Size(strings.Join(documents, "")))
 	}
 }
@@ -200,7 +202,7 @@ func TestLargestPolicyIsSplitAndLosesNothing(t *testing.T) {
 			requests = append(requests, fmt.Sprintf("ec2:CreateTags %ssubnet/subnet-%017d aws:RequestTag/karpenter.sh/discovery=%s", ec2, i, spec.ClusterName))
 		}
 	}
-	documents := Documents(Request{Scopes: []Scope{ForPolicy(spec, demo, everything, everything)}, Writes: plan.Permits})
+	documents := managedPolicies(Request{Scopes: []Scope{ForPolicy(spec, demo, everything, everything)}, Writes: plan.Permits})
 	for i, document := range documents {
 		if size := iampolicy.Size(document); size > iampolicy.MaxManagedSize {
 			t.Errorf("part %d has %d characters", i+1, size)

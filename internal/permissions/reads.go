@@ -6,8 +6,29 @@ import (
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 )
 
-// describes are the reads of EC2. Most of them cannot be confined to a resource.
-var describes = list{
+var eksReads = list{
+	"eks:DescribeAccessEntry",
+	"eks:DescribeCluster",
+	"eks:DescribePodIdentityAssociation",
+	"eks:ListAssociatedAccessPolicies",
+	"eks:ListPodIdentityAssociations",
+}
+
+var iamReads = list{
+	"iam:GetInstanceProfile",
+	"iam:GetOpenIDConnectProvider",
+	"iam:GetPolicy",
+	"iam:GetPolicyVersion",
+	"iam:GetRole",
+	"iam:GetRolePolicy",
+	"iam:ListAttachedRolePolicies",
+	"iam:ListInstanceProfilesForRole",
+	"iam:ListPolicies",
+	"iam:ListRolePolicies",
+}
+
+// Most reads of EC2 cannot be confined to a resource.
+var ec2Reads = list{
 	"ec2:DescribeDhcpOptions",
 	"ec2:DescribeImages",
 	"ec2:DescribeInstances",
@@ -29,17 +50,11 @@ var describes = list{
 // whichever ones the live node classes and service accounts name, declared or not.
 func (p Place) reads() []iampolicy.Statement {
 	return slices.Concat(
-		allow("ReadCluster", list{"eks:DescribeCluster", "eks:ListPodIdentityAssociations"}, list{p.eks("cluster/" + p.Cluster)}),
-		allow("ReadAccessEntries", list{"eks:DescribeAccessEntry", "eks:ListAssociatedAccessPolicies"}, list{p.eks("access-entry/" + p.Cluster + "/*")}),
-		allow("ReadPodIdentity", list{"eks:DescribePodIdentityAssociation"}, list{p.eks("podidentityassociation/" + p.Cluster + "/*")}),
-		allow("ReadRoles",
-			list{"iam:GetRole", "iam:GetRolePolicy", "iam:ListAttachedRolePolicies", "iam:ListInstanceProfilesForRole", "iam:ListRolePolicies"},
-			p.roles(anything)),
-		allow("ReadPolicies", list{"iam:GetPolicy", "iam:GetPolicyVersion"}, list{p.iam("policy/*"), p.awsPolicy(anything)}),
-		allow("ListPolicies", list{"iam:ListPolicies"}, list{anything}),
-		allow("ReadInstanceProfiles", list{"iam:GetInstanceProfile"}, p.named("instance-profile", anything)),
-		allow("ReadOIDCProvider", list{"iam:GetOpenIDConnectProvider"}, list{p.iam("oidc-provider/*")}),
-		allow("ReadEC2", describes, list{anything}, p.inRegion()),
+		allow("ReadCluster", eksReads, list{
+			p.eks("cluster/" + p.Cluster), p.eks("access-entry/" + p.Cluster + "/*"), p.eks("podidentityassociation/" + p.Cluster + "/*"),
+		}),
+		allow("ReadIAM", iamReads, list{anything}),
+		allow("ReadEC2", ec2Reads, list{anything}, p.inRegion()),
 		allow("ReadVolumeKeys", list{"kms:DescribeKey", "kms:GetKeyPolicy"}, list{p.regional("kms", anything, "key/*")}),
 	)
 }

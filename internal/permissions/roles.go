@@ -49,7 +49,7 @@ func (w writer) profile(role v1alpha1.NodeRole) []iampolicy.Statement {
 	return slices.Concat(
 		allow("CreateInstanceProfiles", list{"iam:CreateInstanceProfile", "iam:TagInstanceProfile"}, list{w.iam("instance-profile/" + role.InstanceProfile)}, w.taggedAsOwn()),
 		allow("FillInstanceProfiles", list{"iam:AddRoleToInstanceProfile"}, w.named("instance-profile", role.InstanceProfile)),
-		allow("PassRolesToProfiles", list{"iam:PassRole"}, w.roles(role.Role), when("StringEquals", "iam:PassedToService", w.ec2Service()...)),
+		w.pass(role.Role),
 	)
 }
 
@@ -70,19 +70,20 @@ func (w writer) create(role v1alpha1.NodeRole) []iampolicy.Statement {
 // keptPolicyName is how much of a managed policy's name is sure to survive its shortening.
 const keptPolicyName = 116
 
-func (w writer) controller() (statements []iampolicy.Statement) {
+func (w writer) controller() []iampolicy.Statement {
+	var own list
 	for _, role := range w.controllers {
 		prefix := "nodejoin-" + w.Cluster + "-" + w.Region + "-" + role + "-"
-		own := list{w.iam("policy/" + prefix[:min(len(prefix), keptPolicyName)] + anything)}
-		statements = slices.Concat(statements,
-			allow("GrantControllerInline", list{"iam:PutRolePolicy"}, w.roles(role), bounded(w.boundaries)),
-			allow("CreateControllerPolicies", list{"iam:CreatePolicy", "iam:TagPolicy"}, own, w.taggedAsOwn()),
-			allow("GrowControllerPolicies", list{"iam:CreatePolicyVersion", "iam:DeletePolicyVersion", "iam:ListPolicyVersions"}, own,
-				when("StringEquals", "aws:ResourceTag/"+plan.OwnerTag, w.Cluster)),
-			allow("AttachControllerPolicies", list{"iam:AttachRolePolicy"}, w.roles(role), when("ArnLike", "iam:PolicyARN", own...), bounded(w.boundaries)),
-		)
+		own = append(own, w.iam("policy/"+prefix[:min(len(prefix), keptPolicyName)]+anything))
 	}
-	return statements
+	roles := w.roles(w.controllers...)
+	return slices.Concat(
+		allow("GrantControllerInline", list{"iam:PutRolePolicy"}, roles, bounded(w.boundaries)),
+		allow("CreateControllerPolicies", list{"iam:CreatePolicy", "iam:TagPolicy"}, own, w.taggedAsOwn()),
+		allow("GrowControllerPolicies", list{"iam:CreatePolicyVersion", "iam:DeletePolicyVersion", "iam:ListPolicyVersions"}, own,
+			when("StringEquals", "aws:ResourceTag/"+plan.OwnerTag, w.Cluster)),
+		allow("AttachControllerPolicies", list{"iam:AttachRolePolicy"}, roles, when("ArnLike", "iam:PolicyARN", own...), bounded(w.boundaries)),
+	)
 }
 
 func (w writer) trust() []iampolicy.Statement {
@@ -103,10 +104,12 @@ func bounded(boundaries []string) condition {
 	return when("ArnEquals", "iam:PermissionsBoundary", boundaries...)
 }
 
-// ec2Service holds both names in China, where either may be the one that IAM is given.
-func (p Place) ec2Service() list {
+// pass serves access entries and profiles alike. AWS does not document which service, if any, IAM
+// is told of for an entry, and in China EC2 has two names.
+func (p Place) pass(roles ...string) []iampolicy.Statement {
+	services := list{"ec2.amazonaws.com", "eks.amazonaws.com"}
 	if p.partition() == "aws-cn" {
-		return list{"ec2.amazonaws.com", "ec2.amazonaws.com.cn"}
+		services = append(services, "ec2.amazonaws.com.cn")
 	}
-	return list{"ec2.amazonaws.com"}
+	return allow("PassNodeRoles", list{"iam:PassRole"}, p.roles(roles...), when("StringEqualsIfExists", "iam:PassedToService", services...))
 }

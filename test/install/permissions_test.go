@@ -61,16 +61,24 @@ func TestPermissionsRefusesWhatItCannotConfine(t *testing.T) {
 	}
 }
 
-func TestPermissionsPrintsALargePolicyInParts(t *testing.T) {
-	var roles []string
-	for i := range 4 {
-		roles = append(roles, fmt.Sprintf("KarpenterNodeRole-%d", i))
+func TestPermissionsSaysWhenAPolicyIsTooLarge(t *testing.T) {
+	printFor := func(roles, exit int, flags ...string) string {
+		args := []string{"permissions", "--cluster=demo", "--region=us-west-2", "--account=111122223333", "--allow-writes=access,iam,tags"}
+		for i := range roles {
+			args = append(args, fmt.Sprintf("--allowed-roles=KarpenterNodeRole-demo-%d", i))
+		}
+		return offline(t, exit, append(args, flags...)...)
 	}
-	args := []string{"permissions", "--cluster=demo", "--region=us-west-2", "--allow-writes=access,iam,tags", "--allowed-roles=" + strings.Join(roles, ",")}
-	if out := offline(t, 2, args...); !strings.Contains(out, "--part=2") || strings.Contains(out, "Statement") {
-		t.Fatalf("want to be told of two parts, got\n%s", out)
+	if out := printFor(2, 0); !json.Valid([]byte(out)) {
+		t.Errorf("two roles must fit a managed policy, got\n%s", out)
 	}
-	if first, second := offline(t, 0, append(args, "--part=1")...), offline(t, 0, append(args, "--part=2")...); !strings.Contains(first, "eks:DescribeCluster") || !strings.Contains(second, "ec2:CreateTags") {
-		t.Errorf("want the reads first and the tags last, got\n%s\n%s", first, second)
+	if out := printFor(4, 0); !strings.Contains(out, "inline") || !strings.Contains(out, "ec2:CreateTags") {
+		t.Errorf("four roles must fit inline, with a note, got\n%s", out)
+	}
+	if out := printFor(8, 2); !strings.Contains(out, "--part=1") || strings.Contains(out, "Statement") {
+		t.Errorf("eight roles must be refused, got\n%s", out)
+	}
+	if first, last := printFor(4, 0, "--part=1"), printFor(4, 0, "--part=2"); !strings.Contains(first, "eks:DescribeCluster") || !strings.Contains(last, "ec2:CreateTags") {
+		t.Errorf("want the reads first and the tags last, got\n%s\n%s", first, last)
 	}
 }
