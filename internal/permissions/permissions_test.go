@@ -100,7 +100,7 @@ func TestWritesAreConfined(t *testing.T) {
 			[]string{
 				attach + managed + "AdministratorAccess", attach + managed + "AmazonSSMManagedInstanceCore", attach + own,
 				"iam:PutRolePolicy " + role + "nodes", "iam:PutRolePolicy " + role + "nodejoin", "iam:UpdateAssumeRolePolicy " + role + "nodes",
-				"iam:CreatePolicyVersion " + own, "iam:TagPolicy " + policy + "nodejoin-demo-us-west-2-operator" + mark,
+				"iam:CreatePolicyVersion " + boundary, "iam:TagPolicy " + policy + "nodejoin-demo-us-west-2-operator" + mark,
 				"iam:CreateRole " + role + "new iam:PermissionsBoundary=" + boundary + mark, entry + role + "nodes",
 				"iam:AddRoleToInstanceProfile arn:aws:iam::111122223333:instance-profile/bastion",
 			}},

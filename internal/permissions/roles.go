@@ -80,8 +80,7 @@ func (w writer) controller() []iampolicy.Statement {
 	return slices.Concat(
 		allow("GrantControllerInline", list{"iam:PutRolePolicy"}, roles, bounded(w.boundaries)),
 		allow("CreateControllerPolicies", list{"iam:CreatePolicy", "iam:TagPolicy"}, own, w.taggedAsOwn()),
-		allow("GrowControllerPolicies", list{"iam:CreatePolicyVersion", "iam:DeletePolicyVersion", "iam:ListPolicyVersions"}, own,
-			when("StringEquals", "aws:ResourceTag/"+plan.OwnerTag, w.Cluster)),
+		allow("GrowControllerPolicies", list{"iam:CreatePolicyVersion", "iam:DeletePolicyVersion", "iam:ListPolicyVersions"}, own),
 		allow("AttachControllerPolicies", list{"iam:AttachRolePolicy"}, roles, when("ArnLike", "iam:PolicyARN", own...), bounded(w.boundaries)),
 	)
 }
