@@ -16,11 +16,11 @@ func checkNetwork(f *facts, p *plan.Plan) {
 	reportNetworkUnread(f, p)
 	vpc := network.New(f.snap)
 	checkVPCDNS(f, p, vpc)
-	if f.snap.Kubernetes.Classes.Unknown() {
-		return // A class decides groups, public addresses and proxies.
-	}
 	classes := slices.DeleteFunc(f.selectingClasses(), func(c *class) bool { return c.peers || len(c.subnets) == 0 })
-	checkFreeAddresses(f, p, classes)
+	guessing := f.snap.Kubernetes.Classes.Unknown()
+	if !guessing {
+		checkFreeAddresses(f, p, classes)
+	}
 	untaggable := f.untaggable(vpc)
 	for _, hop := range failingHops(f, vpc, classes) {
 		subnets := slices.Sorted(maps.Keys(hop.subnets))
@@ -28,7 +28,13 @@ func checkNetwork(f *facts, p *plan.Plan) {
 			Code: hop.Code, Severity: hop.Severity, Subject: hop.Subject, Message: hop.Message(someNames(subnets)),
 			Fix: hop.Fix, Snippet: hop.Snippet, Classes: namedClasses(hop.classes...),
 		}
-		if hop.Blocks() && !slices.ContainsFunc(subnets, func(id string) bool { return untaggable[id] == nil }) {
+		switch {
+		case guessing && hop.Code == plan.NoPublicAddress:
+			continue // That is for a class to decide.
+		case guessing && hop.Blocks():
+			finding.Severity = plan.Warning
+			finding.Evidence = []string{"the classes could not be read, so this holds for one that selects by the declared tags"}
+		case hop.Blocks() && !slices.ContainsFunc(subnets, func(id string) bool { return untaggable[id] == nil }):
 			finding.Fix += f.untagAdvice()
 		}
 		p.Report(finding)

@@ -32,7 +32,8 @@ func neededServices(snap *snapshot.Snapshot) []service {
 // endpointFor finds a working endpoint. Service names begin with com.amazonaws or cn.com.amazonaws.
 func (v *VPC) endpointFor(s service, fits func(snapshot.Endpoint) bool) *snapshot.Endpoint {
 	for i, e := range v.read.Endpoints.Value {
-		if e.State == "available" && strings.HasSuffix(e.Service, "."+v.region+"."+s.name) && fits(e) {
+		// An endpoint is also pending while it is being modified.
+		if (e.State == "available" || e.State == "pending") && strings.HasSuffix(e.Service, "."+v.region+"."+s.name) && fits(e) {
 			return &v.read.Endpoints.Value[i]
 		}
 	}
