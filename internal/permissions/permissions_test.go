@@ -161,6 +161,21 @@ func TestEveryARNIsInTheRegionsPartition(t *testing.T) {
 	}
 }
 
+func TestAccountIsTheClusters(t *testing.T) {
+	const foreign = "arn:aws:iam::444455556666:role/nodes"
+	for _, test := range []struct{ assumeRole, given, nodeRole, want string }{
+		{"", "", "nodes", "*"},
+		{"", "", foreign, "444455556666"},
+		{"", demo.Account, foreign, demo.Account},
+		{foreign, demo.Account, "nodes", "444455556666"},
+	} {
+		spec := v1alpha1.NodeJoinPolicySpec{AssumeRole: test.assumeRole, NodeRoles: []v1alpha1.NodeRole{{Role: test.nodeRole}}}
+		if got := ForPolicy(spec, Place{Account: test.given}, nil, nil).Account; got != test.want {
+			t.Errorf("%+v: got %s", test, got)
+		}
+	}
+}
+
 func TestUsualPolicyIsOneDocument(t *testing.T) {
 	spec := declared()
 	spec.ClusterName, spec.Controller.Role = "production-payments", "KarpenterController-production-payments"

@@ -50,10 +50,10 @@ func ForGuards(place Place, roleGlobs, tagKeyGlobs []string) Scope {
 	return s
 }
 
-// ForPolicy covers what one policy declares, as far as the globs match it. The policy's own
-// account and region, where it gives them, come before those of the fallback.
+// ForPolicy covers what one policy declares, as far as the globs match it. The fallback serves a
+// policy that does not say where its cluster is.
 func ForPolicy(spec v1alpha1.NodeJoinPolicySpec, fallback Place, roleGlobs, tagKeyGlobs []string) Scope {
-	place := Place{Account: cmp.Or(accountOf(spec), fallback.Account), Region: cmp.Or(spec.Region, fallback.Region), Cluster: spec.ClusterName}
+	place := Place{Account: accountOf(spec, fallback.Account), Region: cmp.Or(spec.Region, fallback.Region), Cluster: spec.ClusterName}
 	s := Scope{Place: place.filled(), allowed: spec.Allow}
 	gate := plan.Gate{Writes: plan.Permits, Roles: roleNames(roleGlobs), TagKeys: tagKeyGlobs}
 	passes := func(concern plan.Concern, write plan.Write) bool {
@@ -81,8 +81,9 @@ func ForPolicy(spec v1alpha1.NodeJoinPolicySpec, fallback Place, roleGlobs, tagK
 	return s
 }
 
-func accountOf(spec v1alpha1.NodeJoinPolicySpec) string {
-	account := arn.Account(spec.AssumeRole)
+// accountOf tries the node roles last, because aws-auth can map a role of another account.
+func accountOf(spec v1alpha1.NodeJoinPolicySpec, given string) string {
+	account := cmp.Or(arn.Account(spec.AssumeRole), given)
 	for _, role := range spec.NodeRoles {
 		account = cmp.Or(account, arn.Account(role.Role))
 	}
