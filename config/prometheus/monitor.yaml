@@ -13,6 +13,7 @@ spec:
       app.kubernetes.io/component: operator
   endpoints:
     - port: metrics
+      honorLabels: true # Or the target's label `service` would displace the one on AWS calls.
       scheme: https
       bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
       tlsConfig:

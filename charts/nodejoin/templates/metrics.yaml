@@ -33,6 +33,7 @@ spec:
     matchLabels: {{- include "nodejoin.selector" $w | nindent 6 }}
   endpoints:
     - port: metrics
+      honorLabels: true
       {{- if $metrics.secure }}
       scheme: https
       bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
