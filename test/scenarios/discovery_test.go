@@ -48,7 +48,11 @@ func TestWhatCannotBeTaggedIsLeftAlone(t *testing.T) {
 
 	otherVPC := sandbox.Must(c.EC2.CreateVpc(t.Context(), &ec2.CreateVpcInput{CidrBlock: new("10.1.0.0/16")}))(t).Vpc.VpcId
 	stray := *sandbox.Must(c.EC2.CreateSubnet(t.Context(), &ec2.CreateSubnetInput{VpcId: otherVPC, CidrBlock: new("10.1.0.0/24")}))(t).Subnet.SubnetId
-	c.Tag(sandbox.DiscoveryTag, c.Name, stray)
+	groupElsewhere := func(name string) string {
+		return *sandbox.Must(c.EC2.CreateSecurityGroup(t.Context(), &ec2.CreateSecurityGroupInput{VpcId: otherVPC, GroupName: &name, Description: &name}))(t).GroupId
+	}
+	strayGroup, unrelated := groupElsewhere("stray"), groupElsewhere("unrelated")
+	c.Tag(sandbox.DiscoveryTag, c.Name, stray, strayGroup)
 
 	discovery := c.Policy.Spec.Discovery
 	discovery.Subnets = append(discovery.Subnets, v1alpha1.SubnetTerm{ID: crowded}, v1alpha1.SubnetTerm{ID: c.PublicSubnet})
@@ -56,8 +60,15 @@ func TestWhatCannotBeTaggedIsLeftAlone(t *testing.T) {
 	plan := wantReported(t, c, "DiscoveryTagConflict", "TagLimitReached", "SelectorMatchesOtherVPC", "DeclaredSubnetUnusable")
 	wantCulprits(t, plan, "DiscoveryTagConflict", c.PrivateSubnets[0])
 	wantCulprits(t, plan, "TagLimitReached", crowded)
-	wantCulprits(t, plan, "SelectorMatchesOtherVPC", stray, *otherVPC)
 	wantCulprits(t, plan, "DeclaredSubnetUnusable", c.PublicSubnet)
+	for _, id := range []string{stray, strayGroup} {
+		if !slices.ContainsFunc(plan.Findings("error"), func(f sandbox.Finding) bool { return f.Code == "SelectorMatchesOtherVPC" && f.Subject == id }) {
+			t.Errorf("want %s reported\n%s", id, plan)
+		}
+	}
+	if stored := c.Run("snapshot", "-f", c.PolicyFile()).Stdout; !strings.Contains(stored, strayGroup) || strings.Contains(stored, unrelated) {
+		t.Errorf("want a snapshot with %s and without %s:\n%s", strayGroup, unrelated, stored)
+	}
 }
 
 func TestAGroupThatRunningNodesLackNeedsReplaceNodes(t *testing.T) {
