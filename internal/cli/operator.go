@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
+	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -81,6 +83,9 @@ func (o *operatorFlags) run(ctx context.Context, g *globals) error {
 	}
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // The operator is idle between passes, so memory is dearer to it than CPU.
+	}
 
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = g.kubeconfig
