@@ -49,12 +49,14 @@ func (s *site) statusOf(object *unstructured.Unstructured) status {
 	return decoded.Status
 }
 
-// has is a condition: the object has a status condition that starts as "Type=Status/Reason" does.
+// has is a condition: for its present spec, the object has a status condition that starts as "Type=Status/Reason" does.
 func (s *site) has(object *unstructured.Unstructured, want string) func() error {
 	return func() error {
 		conditions := s.statusOf(s.Kube.Get(object)).Conditions
 		kind, _, _ := strings.Cut(want, "=")
-		if found := meta.FindStatusCondition(conditions, kind); found != nil && strings.HasPrefix(fmt.Sprintf("%s=%s/%s", kind, found.Status, found.Reason), want) {
+		found := meta.FindStatusCondition(conditions, kind)
+		current := found != nil && (found.ObservedGeneration == 0 || found.ObservedGeneration == object.GetGeneration())
+		if current && strings.HasPrefix(fmt.Sprintf("%s=%s/%s", kind, found.Status, found.Reason), want) {
 			return nil
 		}
 		return fmt.Errorf("%s has the conditions %v", object.GetName(), conditions)
