@@ -39,7 +39,7 @@ test: tools build ## Run the unit and integration tests
 
 e2e: tools build ## Let Karpenter's real controller judge the repairs (KARPENTER_VERSION=...)
 	@hack/tools/karpenter.sh $(KARPENTER_VERSION) $(KARPENTER_GO)
-	KARPENTER_VERSION=$(KARPENTER_VERSION) $(GO_TEST) -tags e2e -parallel 4 ./test/e2e
+	KARPENTER_VERSION=$(KARPENTER_VERSION) $(GO_TEST) -tags e2e -parallel 5 ./test/e2e
 
 bench: tools build ## Measure AWS calls, time and memory
 	$(GO_TEST) -v -bench . -benchmem ./test/bench

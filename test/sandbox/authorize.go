@@ -48,8 +48,6 @@ func (c *Cloud) authorizeAndAnswer(call *Call) Reply {
 	checks := c.checksFor(call)
 	for i, check := range checks {
 		question.Action, question.Resource, question.Context = check.Action, check.Resource, withCaller(call, check)
-		// The evaluator's list of resource types has no form for AWS's public parameters, whose ARNs name no account.
-		question.Unchecked = strings.Contains(check.Resource, "::parameter/")
 		allowed, err := allows(question)
 		if err != nil {
 			c.t.Errorf("sandbox: %v", err)

@@ -139,8 +139,6 @@ func TestControllerInOtherPartitions(t *testing.T) {
 	for _, region := range []string{"cn-north-1", "us-gov-west-1"} {
 		t.Run(region, func(t *testing.T) {
 			c := sandbox.New(t, sandbox.Options{Region: region})
-			// moto's AWS-managed policies have the first partition's ARNs in every partition.
-			c.PutInline(c.NodeRole, "cni", iamDocument(`{"Effect": "Allow", "Action": "ec2:CreateTags", "Resource": "*"}`))
 			wantSound(t, c)
 			c.StripPolicies(c.ControllerRole)
 			_, repair := wantMended(t, c, permissionMissing, cannotPassRole)
