@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 var concernConditions = map[plan.Concern]string{
@@ -89,10 +89,8 @@ func (v verdict) ready() metav1.Condition {
 func (v verdict) headline() string {
 	var counts []string
 	count := func(n int, one, many string) {
-		if n == 1 {
-			counts = append(counts, "1 "+one)
-		} else if n > 1 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, many))
+		if n > 0 {
+			counts = append(counts, words.Count(n, one, many))
 		}
 	}
 	count(v.plan.Count(plan.Error), "error", "errors")

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // These functions decide which changes are worth a pass.
@@ -37,13 +38,17 @@ func markKarpenterCRD(o metav1.Object, t *trace) {
 // markClassOrPool leaves out the parts of the status that move with every node: a pool's
 // resources, and the order of a class's subnets.
 func markClassOrPool(o metav1.Object, t *trace) {
-	status, _ := o.(*unstructured.Unstructured).Object["status"].(map[string]any)
-	parts := []string{specMark(o), fmt.Sprint(status["instanceProfile"])}
-	conditions, _ := status["conditions"].([]any)
-	for _, c := range conditions {
-		if c, ok := c.(map[string]any); ok {
-			parts = append(parts, fmt.Sprint(c["type"], "=", c["status"], "/", c["reason"]))
-		}
+	var live struct {
+		Status struct {
+			InstanceProfile string             `json:"instanceProfile"`
+			Conditions      []metav1.Condition `json:"conditions"`
+		} `json:"status"`
+	}
+	// A status that does not decode adds nothing to the mark. The pass reports it.
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(o.(*unstructured.Unstructured).Object, &live)
+	parts := []string{specMark(o), live.Status.InstanceProfile}
+	for _, c := range live.Status.Conditions {
+		parts = append(parts, fmt.Sprint(c.Type, "=", c.Status, "/", c.Reason))
 	}
 	slices.Sort(parts)
 	t.mark = strings.Join(parts, " ")

@@ -7,6 +7,7 @@ import (
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/awsauth"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
@@ -116,7 +117,7 @@ func (a *roleAccess) username() string {
 
 func namesNodesByID(c *class) bool { return c.UserData.InstanceIDNodeName }
 
-func launchesWindows(c *class) bool { return strings.HasPrefix(c.AMIFamily, "Windows") }
+func launchesWindows(c *class) bool { return strings.HasPrefix(c.AMIFamily, karpenter.FamilyWindows) }
 
 func (a *roleAccess) checkNodeNames() {
 	if odd := a.classesWhere(namesNodesByID); len(odd) > 0 && !a.byInstanceID {

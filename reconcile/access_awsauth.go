@@ -3,7 +3,6 @@ package reconcile
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodejoin/nodejoin/internal/awsauth"
@@ -76,22 +75,4 @@ func (auth *awsAuth) reportProblems(p *plan.Plan, lockedOut []*nodeRole) {
 		}
 		p.Report(finding)
 	}
-}
-
-// prefixedLines marks each line of a change's Diff.
-func prefixedLines(mark string, lines ...string) []string {
-	var marked []string
-	for _, line := range lines {
-		marked = append(marked, mark+line)
-	}
-	return marked
-}
-
-// someNames keeps a long list out of a sentence.
-func someNames(names []string) string {
-	const most = 3
-	if len(names) > most+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

@@ -88,11 +88,8 @@ func (a *roleAccess) heldByEntry() []string {
 	for _, policy := range a.entry.Value.AccessPolicies.Value {
 		held = append(held, "the entry has the access policy "+arn.Name(policy))
 	}
-	for _, group := range a.entry.Value.Groups {
-		// EKS gives the groups with these prefixes itself.
-		if !strings.HasPrefix(group, "system:") && !strings.HasPrefix(group, "eks:") {
-			held = append(held, "the entry has the group "+group)
-		}
+	for _, group := range a.entry.Value.OwnGroups() {
+		held = append(held, "the entry has the group "+group)
 	}
 	return held
 }

@@ -46,7 +46,7 @@ func checkMetadata(c *class, p *plan.Plan) {
 	finding := c.finding(plan.InstanceMetadataDisabled,
 		fmt.Sprintf("%s switches instance metadata off, so its instances get neither user data nor credentials.", c.id),
 		"Switch it on. A hop limit of 1 is what keeps pods away from it.", "metadataOptions.httpEndpoint: disabled")
-	finding.Snippet = classPatch(c, map[string]any{"metadataOptions": map[string]any{"httpEndpoint": "enabled"}})
+	finding.Snippet = classPatch(c, specPatch{Metadata: metadataPatch{HTTPEndpoint: "enabled"}})
 	p.Report(finding)
 }
 
@@ -65,7 +65,7 @@ func checkRuntime(f *facts, c *class, images []knownImage, p *plan.Plan) {
 				Message:  fmt.Sprintf("%s asks for dockerd, which nodes of Kubernetes %s do not have, so their kubelet never starts.", pool.Ref, f.cluster.Version),
 				Evidence: []string{"spec.kubeletConfiguration.containerRuntime: dockerd"},
 				Fix:      "Ask for containerd.",
-				Snippet:  patchCommand(pool.Ref, map[string]any{"kubeletConfiguration": map[string]any{"containerRuntime": "containerd"}}),
+				Snippet:  patchCommand(pool.Ref, specPatch{Kubelet: kubeletPatch{ContainerRuntime: "containerd"}}),
 			})
 		}
 	}

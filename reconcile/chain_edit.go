@@ -1,14 +1,12 @@
 package reconcile
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
-	"github.com/nodejoin/nodejoin/internal/shell"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
@@ -30,7 +28,7 @@ func identityEdit(f *facts, c *class) (fix, snippet string) {
 		return profileEdit(f, c, profile)
 	case takesRole && mutable:
 		return fmt.Sprintf("Give %s the role %s, where its manifest is kept or with:", c.id, role),
-			patchCommand(c.Ref, map[string]any{"role": role, "instanceProfile": nil})
+			patchCommand(c.Ref, specPatch{Role: role, InstanceProfile: new(*string)})
 	}
 	return fmt.Sprintf("Declare a new instanceProfile for the node role %s and repair, which makes it. Then name that profile in %s.", role, c.id), ""
 }
@@ -48,7 +46,7 @@ func (f *facts) roleFor(c *class) *nodeRole {
 }
 
 func (c *class) runsWindows() bool {
-	return strings.HasPrefix(c.AMIFamily, karpenter.FamilyWindows) || c.UserData.Bootstrap == snapshot.BootstrapWindows
+	return launchesWindows(c) || c.UserData.Bootstrap == snapshot.BootstrapWindows
 }
 
 // profileEdit changes the profile where it was set: in the class, or in Karpenter's chart.
@@ -58,27 +56,7 @@ func profileEdit(f *facts, c *class, profile string) (fix, snippet string) {
 			chartValue(f.version, snapshot.SettingDefaultProfile, profile)
 	}
 	return fmt.Sprintf("Give %s the instance profile %s, where its manifest is kept or with:", c.id, profile),
-		classPatch(c, map[string]any{"instanceProfile": profile})
-}
-
-// classPatch sets fields of a class's spec, which an inline provider holds one level down.
-func classPatch(c *class, fields map[string]any) string {
-	if c.Kind == snapshot.KindProvisioner {
-		fields = map[string]any{"provider": fields}
-	}
-	return patchCommand(c.Ref, fields)
-}
-
-func patchCommand(object snapshot.Ref, spec map[string]any) string {
-	patch, _ := json.Marshal(map[string]any{"spec": spec}) // Maps of strings always encode.
-	return shell.Command("kubectl", "patch", kubectlName(object), "--type=merge", "-p", string(patch))
-}
-
-func kubectlName(object snapshot.Ref) string {
-	if object.Kind == snapshot.KindMachine {
-		return "machine.karpenter.sh/" + object.Name // Cluster API has a Machine too.
-	}
-	return strings.ToLower(object.Kind) + "/" + object.Name
+		classPatch(c, specPatch{InstanceProfile: new(&profile)})
 }
 
 // chartValue is the lines of Karpenter's values.yaml that give a setting.

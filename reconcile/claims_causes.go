@@ -75,8 +75,7 @@ type suspectIndex struct {
 func indexSuspects(p *plan.Plan) suspectIndex {
 	index := suspectIndex{plan: p, byClass: map[string][]int{}}
 	for i, finding := range p.Findings {
-		// A failed read that names no class may hide a fault in any.
-		if finding.AllClasses || finding.Severity == plan.Unknown && len(finding.Classes) == 0 {
+		if finding.MayAffectAll() {
 			index.all = append(index.all, i)
 			continue
 		}

@@ -80,7 +80,7 @@ func checkClassConditions(f *facts, c *class, suspects suspects, p *plan.Plan) {
 	if f.version.AtLeast(1, 7) {
 		finding.Snippet = shell.Command("kubectl", "annotate", "--overwrite", kubectlName(c.Ref), karpenter.RecheckAnnotation+"="+f.snap.TakenAt.UTC().Format(time.RFC3339))
 	} else if f.install.Name != "" {
-		finding.Snippet = shell.Command("kubectl", "rollout", "restart", "deployment/"+f.install.Name, "--namespace="+f.install.Namespace)
+		finding.Snippet = karpenter.RestartCommand(f.install)
 	}
 	p.Report(finding)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // checkExtraStatements accepts any policy that allows at least as much, however it is spelt.
@@ -28,7 +29,7 @@ func (c *controllerCheck) checkExtraStatements() {
 		}
 		finding := plan.Finding{
 			Code: plan.ControllerPermissionMissing, Subject: c.rights.role.ARN,
-			Message: fmt.Sprintf("The role %s is not allowed %s as widely as the extra statement %s declares.", c.rights.role.Name, someOf(missing.actions(), 6, "or"), statement.Sid),
+			Message: fmt.Sprintf("The role %s is not allowed %s as widely as the extra statement %s declares.", c.rights.role.Name, words.Series(missing.actions(), 6, "or"), statement.Sid),
 			Fix:     "A repair adds the statement to a policy of nodejoin's own.",
 		}
 		if c.grantable {

@@ -9,6 +9,7 @@ import (
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // permissionGap is a request that is not surely allowed.
@@ -81,7 +82,7 @@ func (c *controllerCheck) reportUngrantable(gaps permissionGaps) permissionGaps 
 	if doubtful := gaps.decided(iampolicy.CannotTell); len(doubtful) > 0 {
 		finding := c.gapFinding(plan.ControllerPermissionUncertain, role.ARN, "", doubtful)
 		finding.Severity = plan.Info
-		finding.Message = fmt.Sprintf("Whether the role %s is allowed %s cannot be told from here.", role.Name, someOf(doubtful.actions(), 6, "and"))
+		finding.Message = fmt.Sprintf("Whether the role %s is allowed %s cannot be told from here.", role.Name, words.Series(doubtful.actions(), 6, "and"))
 		finding.Fix = "Nothing is granted on a guess. If Karpenter logs a denial of one of these, start with the statement shown."
 		c.out.Report(finding)
 	}
@@ -105,9 +106,9 @@ func (c *controllerCheck) gapFinding(code plan.Code, subject, refusal string, ga
 	}
 	finding.Classes = slices.Sorted(maps.Keys(classes))
 	finding.Message = fmt.Sprintf("Karpenter %s cannot %s: its role %s %s %s.",
-		someOf(worst.distinct(func(gap permissionGap) string { return gap.site.Version.String() }), 3, "and"),
-		someOf(worst.distinct(func(gap permissionGap) string { return gap.Impact.Cannot }), 6, "or"),
-		c.rights.role.Name, refusal, someOf(gaps.actions(), 12, "or"))
+		words.Series(worst.distinct(func(gap permissionGap) string { return gap.site.Version.String() }), 3, "and"),
+		words.Series(worst.distinct(func(gap permissionGap) string { return gap.Impact.Cannot }), 6, "or"),
+		c.rights.role.Name, refusal, words.Series(gaps.actions(), 12, "or"))
 	finding.Evidence = gaps.evidence()
 	return finding
 }
@@ -122,7 +123,7 @@ func (gaps permissionGaps) evidence() (lines []string) {
 	})
 	for _, group := range groups[:min(len(groups), shown)] {
 		resources := group.distinct(func(gap permissionGap) string { return gap.Resource })
-		lines = append(lines, fmt.Sprintf("%s on %s: %s", someOf(group.actions(), 4, "and"), iampolicy.Readable(someOf(resources, 1, "and")), group[0].result))
+		lines = append(lines, fmt.Sprintf("%s on %s: %s", words.Series(group.actions(), 4, "and"), iampolicy.Readable(words.Series(resources, 1, "and")), group[0].result))
 	}
 	if len(groups) > shown {
 		lines = append(lines, fmt.Sprintf("and %d more like these", len(groups)-shown))
@@ -131,15 +132,4 @@ func (gaps permissionGaps) evidence() (lines []string) {
 		lines = append(lines, "in no statement: "+strings.Join(unlisted.actions(), ", "))
 	}
 	return lines
-}
-
-// someOf lists the first few items in a sentence, and counts the rest.
-func someOf(items []string, shown int, conjunction string) string {
-	if len(items) > shown {
-		items = append(slices.Clone(items[:shown]), fmt.Sprintf("%d more", len(items)-shown))
-	}
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " " + conjunction + " " + items[len(items)-1]
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // statements closes the gaps. Custom ones stand apart, so that an operator without custom-iam still writes the rest.
@@ -93,9 +94,9 @@ func (c *controllerCheck) grantSummary(write plan.GrantPermissions, statements [
 	if write.Managed {
 		kind = "managed"
 	}
-	summary := fmt.Sprintf("Allow %s %s, in the %s policy %s", c.rights.role.Name, someOf(actions, 3, "and"), kind, write.PolicyName)
+	summary := fmt.Sprintf("Allow %s %s, in the %s policy %s", c.rights.role.Name, words.Series(actions, 3, "and"), kind, write.PolicyName)
 	if waiting := slices.DeleteFunc(actions, func(action string) bool { return !slices.Contains(restart, action) }); len(waiting) > 0 {
-		summary += fmt.Sprintf(". Karpenter needs a restart to try %s again soon: `%s`", someOf(waiting, 3, "and"), c.restartCommand())
+		summary += fmt.Sprintf(". Karpenter needs a restart to try %s again soon: `%s`", words.Series(waiting, 3, "and"), karpenter.RestartCommand(c.install))
 	}
 	return summary
 }

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
@@ -66,9 +65,7 @@ func (f *facts) gatherController(upgrades []string) {
 	}
 	f.version = f.versions[0]
 
-	association := f.snap.PodIdentity[f.install.ServiceAccountKey()].Value
-	f.controllerRoles = append(f.controllerRoles, f.install.IRSARole.Value, f.install.WebIdentityRole,
-		f.install.AssumeRoleARN, association.RoleARN, association.TargetRoleARN)
+	f.controllerRoles = append(f.controllerRoles, f.snap.KarpenterRoles()...)
 }
 
 // ignored reports whether the running Karpenter no longer reads a kind: such objects are left over from an upgrade.
@@ -110,10 +107,5 @@ func (f *facts) roleARN(ref string) string {
 	return arn.IAM(f.partition, f.account, "role/"+arn.Name(ref))
 }
 
-// isOwnRole reports whether nodejoin runs as the role. Its caller ARN ends in assumed-role/NAME/SESSION.
-func (f *facts) isOwnRole(ref string) bool {
-	caller := f.snap.Caller.Value
-	_, session, assumed := strings.Cut(caller, ":assumed-role/")
-	name, _, _ := strings.Cut(session, "/")
-	return assumed && arn.SameRole(arn.IAM(arn.Partition(caller), arn.Account(caller), "role/"+name), f.roleARN(ref))
-}
+// isOwnRole reports whether nodejoin runs as the role.
+func (f *facts) isOwnRole(ref string) bool { return arn.SameRole(f.snap.CallerRole(), f.roleARN(ref)) }

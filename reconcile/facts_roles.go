@@ -42,7 +42,7 @@ func (f *facts) gatherNodeRoles() {
 		}
 		role := add(v1alpha1.NodeRole{Role: c.roleARN}, false)
 		role.classes = append(role.classes, c)
-		if !role.declared && strings.HasPrefix(c.AMIFamily, "Windows") {
+		if !role.declared && launchesWindows(c) {
 			role.spec.OS = v1alpha1.OSWindows
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
 	"github.com/nodejoin/nodejoin/internal/shell"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
@@ -52,7 +53,7 @@ func (c *controllerCheck) identify() {
 	case c.declared.Role == "":
 		return
 	default:
-		who.serviceAccount = cmp.Or(c.declared.ServiceAccount, "kube-system/karpenter")
+		who.serviceAccount = cmp.Or(c.declared.ServiceAccount, karpenter.DefaultServiceAccount)
 	}
 
 	association := c.snap.PodIdentity[who.serviceAccount]
@@ -116,13 +117,9 @@ func (c *controllerCheck) judgeWithoutRole() {
 	} else {
 		namespace, name, _ := strings.Cut(serviceAccount, "/")
 		finding.Snippet = shell.Command("kubectl", "-n", namespace, "annotate", "serviceaccount", name,
-			"eks.amazonaws.com/role-arn="+c.roleARN(c.declared.Role)) + "\n" + c.restartCommand()
+			"eks.amazonaws.com/role-arn="+c.roleARN(c.declared.Role)) + "\n" + karpenter.RestartCommand(c.install)
 	}
 	c.out.Report(finding)
-}
-
-func (c *controllerCheck) restartCommand() string {
-	return shell.Command("kubectl", "-n", c.install.Namespace, "rollout", "restart", "deployment/"+c.install.Name)
 }
 
 func (c *controllerCheck) reportUncertainIdentity(subject, message string) {

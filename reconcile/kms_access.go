@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 func (c *controllerCheck) checkKeyAccess(key *volumeKey) {
@@ -73,7 +74,7 @@ func (c *controllerCheck) checkKeyRequests(key *volumeKey, policy *iampolicy.Doc
 func (c *controllerCheck) keyFinding(key *volumeKey, refusal string, gaps permissionGaps) plan.Finding {
 	finding := c.gapFinding(plan.KMSKeyUnusable, key.name, "", gaps)
 	finding.AllClasses = false
-	finding.Message = fmt.Sprintf("%s cannot be used by %s: %s %s.", key.title(), c.rights.role.Name, refusal, someOf(gaps.actions(), 6, "or"))
+	finding.Message = fmt.Sprintf("%s cannot be used by %s: %s %s.", key.title(), c.rights.role.Name, refusal, words.Series(gaps.actions(), 6, "or"))
 	return finding
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/network"
 	"github.com/nodejoin/nodejoin/internal/plan"
 	"github.com/nodejoin/nodejoin/internal/shell"
@@ -16,10 +17,7 @@ func checkVPCDNS(f *facts, p *plan.Plan, vpc *network.VPC) {
 	checkDNSAttribute(f, p, n.DNSHostnames, "enableDnsHostnames", "--enable-dns-hostnames")
 
 	options := n.DHCPOptions.Value
-	domain := f.snap.Region + ".compute.internal"
-	if f.snap.Region == "us-east-1" {
-		domain = "ec2.internal"
-	}
+	domain := karpenter.PrivateDomain(f.snap.Region)
 	incomplete := plan.Finding{
 		Code: plan.DHCPOptionsIncomplete, Subject: options.ID, AllClasses: true,
 		Fix: fmt.Sprintf("Associate %s with an option set that has domain-name %s and domain-name-servers AmazonProvidedDNS.", f.cluster.VPC, domain),

@@ -3,8 +3,6 @@ package apply
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
@@ -84,11 +82,7 @@ func (r *run) holdsNothing(ctx context.Context, entry snapshot.AccessEntry) erro
 			return err
 		}
 	}
-	// EKS gives the groups with these prefixes itself, and lets nobody else.
-	ownGroup := func(group string) bool {
-		return !strings.HasPrefix(group, "system:") && !strings.HasPrefix(group, "eks:")
-	}
-	if len(policies) > 0 || slices.ContainsFunc(entry.Groups, ownGroup) {
+	if len(policies) > 0 || len(entry.OwnGroups()) > 0 {
 		return fmt.Errorf("the access entry has access policies or groups of its own: it %w", errOvertaken)
 	}
 	return nil

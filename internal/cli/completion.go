@@ -31,7 +31,7 @@ func addCompletion(root *cobra.Command, g *globals) {
 }
 
 func (g *globals) completeContext(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	config, err := g.kubeconfigRules().Load()
+	config, err := g.kubeFlags().Load()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/nodejoin/nodejoin/internal/cloud"
+	"github.com/nodejoin/nodejoin/internal/kube"
 )
 
 // globals holds the streams and the flags that every command has.
@@ -25,7 +27,7 @@ func (g *globals) register(root *cobra.Command) {
 	flags.StringVar(&g.context, "context", "", "`name` of the kubeconfig context to use")
 	flags.StringVar(&g.profile, "profile", "", "`name` of the AWS profile to use")
 	flags.StringVar(&g.region, "region", "", "AWS region `name`, for policies that give none")
-	flags.DurationVar(&g.requestTimeout, "request-timeout", 15*time.Second, "longest wait for one request to AWS or Kubernetes")
+	flags.DurationVar(&g.requestTimeout, "request-timeout", cloud.DefaultRequestTimeout, "longest wait for one request to AWS or Kubernetes")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		if g.requestTimeout <= 0 {
 			return errors.New("--request-timeout must be more than 0")
@@ -34,9 +36,10 @@ func (g *globals) register(root *cobra.Command) {
 	}
 }
 
-// kubeconfigRules are kubectl's, but for those that move old files.
-func (g *globals) kubeconfigRules() *clientcmd.ClientConfigLoadingRules {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = g.kubeconfig, nil
-	return rules
+func (g *globals) kubeFlags() kube.Flags {
+	return kube.Flags{Kubeconfig: g.kubeconfig, Context: g.context, RequestTimeout: g.requestTimeout}
+}
+
+func (g *globals) awsOptions() cloud.Options {
+	return cloud.Options{Profile: g.profile, Region: g.region, RequestTimeout: g.requestTimeout}
 }

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -25,7 +24,6 @@ import (
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/controllers"
-	"github.com/nodejoin/nodejoin/internal/cloud"
 )
 
 type operatorFlags struct {
@@ -87,9 +85,7 @@ func (o *operatorFlags) run(ctx context.Context, g *globals) error {
 		debug.SetGCPercent(50) // The operator is idle between passes, so memory is dearer to it than CPU.
 	}
 
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = g.kubeconfig
-	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: g.context})
+	kubeconfig := g.kubeFlags().ClientConfig()
 	config, err := kubeconfig.ClientConfig()
 	if err == nil && o.leaseNamespace == "" {
 		o.leaseNamespace, _, err = kubeconfig.Namespace()
@@ -103,8 +99,7 @@ func (o *operatorFlags) run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	aws := cloud.Options{Profile: g.profile, Region: g.region, RequestTimeout: g.requestTimeout}
-	if err := controllers.Setup(ctx, mgr, aws, gate); err != nil {
+	if err := controllers.Setup(ctx, mgr, g.awsOptions(), gate); err != nil {
 		return err
 	}
 	logger.Info("Starting", "version", currentVersion(), "allowWrites", gate.Writes, "allowedRoles", gate.Roles, "allowedTagKeys", gate.TagKeys)

@@ -75,7 +75,7 @@ func (f *permissionsFlags) request(cmd *cobra.Command, g *globals) (permissions.
 			return permissions.Request{}, fmt.Errorf("--%s is empty", name)
 		}
 	}
-	session, err := cloud.Load(cmd.Context(), cloud.Options{Profile: g.profile, Region: g.region})
+	session, err := cloud.Load(cmd.Context(), g.awsOptions())
 	if err != nil {
 		return permissions.Request{}, err
 	}

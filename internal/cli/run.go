@@ -44,13 +44,13 @@ func (r *run) startEngine(ctx context.Context) error {
 	if r.engine != nil {
 		return nil
 	}
-	session, err := cloud.Load(ctx, cloud.Options{Profile: r.profile, Region: r.region, RequestTimeout: r.requestTimeout})
+	session, err := cloud.Load(ctx, r.awsOptions())
 	if err != nil {
 		return err
 	}
 	options := engine.Options{
 		AWS: session, ConfirmTimeout: r.confirmTimeout, Progress: r.progress.show,
-		Connect: kube.Search(kube.SearchOptions{Kubeconfig: r.kubeconfig, Context: r.context, RequestTimeout: r.requestTimeout}),
+		Connect: kube.Search(r.kubeFlags()),
 	}
 	// Whoever can write a policy into a cluster must not thereby steer the caller's credentials elsewhere.
 	if r.home != nil {

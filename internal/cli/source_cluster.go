@@ -14,7 +14,6 @@ import (
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/engine"
-	"github.com/nodejoin/nodejoin/internal/kube"
 	"github.com/nodejoin/nodejoin/internal/plan"
 )
 
@@ -53,14 +52,13 @@ func (r *run) clusterInputs(ctx context.Context) ([]engine.Input, error) {
 	return inputs, nil
 }
 
-func (r *run) connectHome() error {
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(r.kubeconfigRules(), &clientcmd.ConfigOverrides{CurrentContext: r.context}).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
+func (r *run) connectHome() (err error) {
+	r.home, err = r.kubeFlags().Open()
+	switch {
+	case clientcmd.IsEmptyConfig(err):
 		return errors.New("there is no kubeconfig to read policies with; " + otherSources)
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("the kubeconfig cannot be used: %w", err)
 	}
-	config.Timeout = r.requestTimeout
-	r.home, err = kube.New(config)
-	return err
+	return nil
 }

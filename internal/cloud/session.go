@@ -22,7 +22,7 @@ import (
 )
 
 // DefaultRequestTimeout bounds one attempt at a call.
-const DefaultRequestTimeout = 20 * time.Second
+const DefaultRequestTimeout = 15 * time.Second
 
 // Options adjusts the SDK's usual chain of settings.
 type Options struct {

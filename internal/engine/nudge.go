@@ -19,8 +19,8 @@ func (e *Engine) nudgeKarpenter(ctx context.Context, before plan.Plan, outcome *
 	}
 	if install := outcome.After.Snapshot.Kubernetes.Karpenter.Value; keepsFailedValidation(install, classes) {
 		outcome.Advice = append(outcome.Advice, fmt.Sprintf(
-			"Karpenter %s keeps a failed validation for about 10 minutes, and only a restart ends that sooner: kubectl -n %s rollout restart deployment/%s",
-			install.Version, install.Namespace, install.Name))
+			"Karpenter %s keeps a failed validation for about 10 minutes, and only a restart ends that sooner: `%s`",
+			install.Version, karpenter.RestartCommand(install)))
 	}
 	if gate := e.options.Gate; gate != nil && !slices.Contains(gate.Writes, plan.PermitRecheck) {
 		outcome.Advice = append(outcome.Advice, "Karpenter may keep a failed validation for many minutes; --allow-writes=recheck would have it check again at once.")

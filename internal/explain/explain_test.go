@@ -64,7 +64,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return copy(p, strings.Repeat("x", len(p))), nil }
 
 func TestAnEndlessLogIsRefused(t *testing.T) {
-	if _, err := Logs(endless{}); err == nil || !strings.Contains(err.Error(), "more than 16 MiB") {
+	if _, err := Logs(endless{}); err == nil || !strings.Contains(err.Error(), "limit of 16 MiB") {
 		t.Errorf("err = %v", err)
 	}
 }

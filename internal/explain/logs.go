@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -8,10 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/textfile"
 )
 
 // MaxLogMiB bounds a log.
@@ -57,18 +56,14 @@ func Logs(log io.Reader) ([]Symptom, error) {
 }
 
 func readLog(log io.Reader) (string, error) {
-	const most = MaxLogMiB << 20
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(log, unicode.BOMOverride(unicode.UTF8.NewDecoder())), most+1))
-	switch text := string(data); {
+	text, err := textfile.Read(log, "the log", MaxLogMiB<<20)
+	switch {
 	case err != nil:
-		return "", fmt.Errorf("reading the log: %w", err)
-	case len(text) > most:
-		return "", fmt.Errorf("the log has more than %d MiB; give its end, as with `tail -n 5000`", MaxLogMiB)
-	case strings.TrimSpace(text) == "":
+		return "", fmt.Errorf("%w; give its end, as with `tail -n 5000`", err)
+	case len(bytes.TrimSpace(text)) == 0:
 		return "", errors.New("standard input is empty; give a code, or pipe a log in")
-	default:
-		return text, nil
 	}
+	return string(text), nil
 }
 
 // sign is one of an entry's log lines, as the pieces that must occur in order.

@@ -41,7 +41,7 @@ func (d *Draft) inferNodeRoles(snap *snapshot.Snapshot, classes []class) {
 		}
 		role := &d.nodeRoles[at]
 		role.classes = append(role.classes, c.chain.Class)
-		role.windows = role.windows || strings.HasPrefix(c.AMIFamily, "Windows")
+		role.windows = role.windows || strings.HasPrefix(c.AMIFamily, karpenter.FamilyWindows)
 		if role.profile == "" && c.chain.Profile != "" {
 			role.profile = arn.Name(c.chain.Profile)
 		}
@@ -57,9 +57,9 @@ func whyNoNodeRole(snap *snapshot.Snapshot, c class) string {
 		return "it names no role or instance profile"
 	case arn.SameRole(role, snap.Cluster.Value.RoleARN):
 		return name + " is the cluster's own role, which nodes must not have"
-	case slices.ContainsFunc(controllerRoles(snap), func(r string) bool { return arn.SameRole(r, role) }):
+	case slices.ContainsFunc(snap.KarpenterRoles(), func(r string) bool { return arn.SameRole(r, role) }):
 		return name + " is Karpenter's own role, which nodes must not have"
-	case strings.Contains(strings.ToLower(snap.Caller.Value), ":assumed-role/"+strings.ToLower(name)+"/"):
+	case arn.SameRole(snap.CallerRole(), role):
 		return name + " is the role that nodejoin runs as, which it never changes"
 	}
 	return whyUndeclarable(snap, role)
@@ -73,12 +73,6 @@ func whyUndeclarable(snap *snapshot.Snapshot, role string) string {
 		return role + " is in another account"
 	}
 	return ""
-}
-
-func controllerRoles(snap *snapshot.Snapshot) []string {
-	install := snap.Kubernetes.Karpenter.Value
-	association := snap.PodIdentity[install.ServiceAccountKey()].Value
-	return []string{install.IRSARole.Value, install.WebIdentityRole, install.AssumeRoleARN, association.RoleARN, association.TargetRoleARN}
 }
 
 // inferController declares the last role that Karpenter assumes, since that one's policies count.

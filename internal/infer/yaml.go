@@ -1,12 +1,11 @@
 package infer
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // YAML is the draft as a NodeJoinPolicy.
@@ -51,12 +50,7 @@ func (d Draft) writeNodeRoles(p *page) {
 	}
 	p.line(1, "nodeRoles:")
 	for _, role := range d.nodeRoles {
-		const most = 3
-		users := strings.Join(role.classes[:min(most, len(role.classes))], ", ")
-		if more := len(role.classes) - most; more > 0 {
-			users += fmt.Sprintf(" and %d more", more)
-		}
-		p.comment(2, "Used by "+users+".")
+		p.comment(2, "Used by "+words.Few(role.classes, 3)+".")
 		p.line(2, "- role: %s", role.name)
 		if role.windows {
 			p.line(3, "os: Windows")

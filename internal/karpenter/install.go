@@ -6,11 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodejoin/nodejoin/internal/shell"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
 // ChartSelector finds the Deployment of a chart that was not renamed.
 const ChartSelector = "app.kubernetes.io/name=karpenter"
+
+// DefaultServiceAccount is where Karpenter's guide installs it.
+const DefaultServiceAccount = "kube-system/karpenter"
 
 var (
 	controllerImage = regexp.MustCompile(`(?:^|/)karpenter(?:[/_-]controller|-provider-aws(?:/controller)?)?(?:-fips)?$`)
@@ -121,4 +125,9 @@ func release(text string) string {
 		return ""
 	}
 	return v.String()
+}
+
+// RestartCommand is for a person to paste.
+func RestartCommand(install snapshot.Install) string {
+	return shell.Command("kubectl", "-n", install.Namespace, "rollout", "restart", "deployment/"+install.Name)
 }

@@ -87,18 +87,22 @@ func (s scene) launchTags(kind ec2Kind) map[string]string {
 	return tags
 }
 
+// PrivateDomain ends the private DNS name of an instance, which is its node's name.
+func PrivateDomain(region string) string {
+	if region == "us-east-1" {
+		return "ec2.internal"
+	}
+	return region + ".compute.internal"
+}
+
 // joinTags are added once the node has registered, leaving out keys that the instance has.
 func (s scene) joinTags() map[string]string {
 	if !usesNodePools(s) {
 		return nil
 	}
-	domain := s.Region + ".compute.internal"
-	if s.Region == "us-east-1" {
-		domain = "ec2.internal"
-	}
 	const octet = "-" + iampolicy.AnyID
 	tags := map[string]string{
-		tagName:      "ip" + octet + octet + octet + octet + "." + domain,
+		tagName:      "ip" + octet + octet + octet + octet + "." + PrivateDomain(s.Region),
 		tagNodeClaim: s.Pool + "-" + iampolicy.AnyName,
 	}
 	for key := range s.launchTags(ec2Instance) {

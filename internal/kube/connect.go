@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"k8s.io/client-go/tools/clientcmd"
@@ -27,34 +27,23 @@ func Only(client *Client) Connector {
 	}
 }
 
-// SearchOptions are the command line's connection flags.
-type SearchOptions struct {
-	Kubeconfig     string
-	Context        string
-	RequestTimeout time.Duration
-}
-
 // Search uses the context that was asked for, or else one that has the cluster's endpoint or CA.
 // With neither it tries the current one, which may be a proxy, and last an EKS token.
-func Search(o SearchOptions) Connector {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = o.Kubeconfig, nil
-	kubeconfig := sync.OnceValues(rules.Load)
+func Search(flags Flags) Connector {
+	kubeconfig := sync.OnceValues(flags.Load)
 
 	return func(ctx context.Context, cluster snapshot.Cluster, signer *sts.Client) (*Client, error) {
 		raw, err := kubeconfig()
 		if err != nil {
 			return nil, err
 		}
-		name := o.Context
-		if name == "" {
-			name = matchingContext(raw, cluster)
-		}
-		client, contextErr := confirmed(ctx, cluster, func() (*Client, error) { return fromContext(rules, name, o.RequestTimeout) })
-		if contextErr == nil || name != "" {
+		chosen := flags
+		chosen.Context = cmp.Or(flags.Context, matchingContext(raw, cluster))
+		client, contextErr := confirmed(ctx, cluster, chosen.Open)
+		if contextErr == nil || chosen.Context != "" {
 			return client, contextErr
 		}
-		client, tokenErr := confirmed(ctx, cluster, func() (*Client, error) { return withToken(cluster, signer, o.RequestTimeout) })
+		client, tokenErr := confirmed(ctx, cluster, func() (*Client, error) { return withToken(cluster, signer, flags.RequestTimeout) })
 		switch {
 		case tokenErr == nil:
 			return client, nil
@@ -74,16 +63,6 @@ func confirmed(ctx context.Context, cluster snapshot.Cluster, open func() (*Clie
 		return nil, err
 	}
 	return client, nil
-}
-
-// fromContext takes the current context, or the pod's own cluster, for an empty name.
-func fromContext(rules clientcmd.ClientConfigLoader, name string, timeout time.Duration) (*Client, error) {
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: name}).ClientConfig()
-	if err != nil {
-		return nil, err
-	}
-	config.Timeout = timeout
-	return New(config)
 }
 
 func matchingContext(config *clientcmdapi.Config, cluster snapshot.Cluster) string {

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/cli-runtime/pkg/resource"
+
+	"github.com/nodejoin/nodejoin/internal/textfile"
 )
 
 const stdinName = "standard input"
@@ -84,25 +84,12 @@ func expand(path string, recursive bool, add func(file) error) error {
 
 func (f file) read(stdin io.Reader) ([]byte, error) {
 	if f.path == "" {
-		return ReadText(stdin, f.name, MaxFileSize)
+		return textfile.Read(stdin, f.name, MaxFileSize)
 	}
 	opened, err := os.Open(f.name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = opened.Close() }()
-	return ReadText(opened, f.name, MaxFileSize)
-}
-
-// ReadText reads UTF-8, or UTF-16 with a byte-order mark, up to a limit of whole MiB.
-func ReadText(r io.Reader, name string, limit int) ([]byte, error) {
-	decoded := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, int64(limit)+1))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if len(text) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, limit>>20)
-	}
-	return text, nil
+	return textfile.Read(opened, f.name, MaxFileSize)
 }

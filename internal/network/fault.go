@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // flows is a set of the connections that a node depends on.
@@ -34,10 +35,7 @@ func (f flows) String() string {
 			names = append(names, name)
 		}
 	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " or " + names[last]
-	}
-	return strings.Join(names, "")
+	return words.Series(names, len(names), "or")
 }
 
 // Fault is a hop that fails or cannot be proved. Subnets that fail at the same hop have equal Faults.

@@ -12,9 +12,6 @@ import (
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
-// defaultServiceAccount is where Karpenter's guide installs it.
-const defaultServiceAccount = "kube-system/karpenter"
-
 // followDeclared starts the reads that need nothing but the policy.
 func (p *pass) followDeclared(ctx context.Context) {
 	// The longest chain of reads hangs on this one: association, role, policy, version.
@@ -70,7 +67,7 @@ func (p *pass) followController(ctx context.Context, cluster snapshot.Cluster, i
 	if declared.ServiceAccount != "" {
 		p.followPodIdentity(ctx, cluster, declared.ServiceAccount)
 	} else if install.Absent() {
-		p.followPodIdentity(ctx, cluster, defaultServiceAccount)
+		p.followPodIdentity(ctx, cluster, karpenter.DefaultServiceAccount)
 	}
 	for _, key := range declared.KMSKeys {
 		p.followKey(ctx, cluster, key)

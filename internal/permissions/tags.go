@@ -6,12 +6,13 @@ import (
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
+	"github.com/nodejoin/nodejoin/internal/network"
 )
 
 func (s *Scope) declareTags(d v1alpha1.Discovery, allowed func(key string) bool) {
 	s.tagValues = maps.Clone(d.Tags)
 	if len(d.Tags) == 0 {
-		s.tagValues = map[string]string{"karpenter.sh/discovery": s.Cluster}
+		s.tagValues = map[string]string{network.DiscoveryKey: s.Cluster}
 	}
 	maps.DeleteFunc(s.tagValues, func(key, _ string) bool { return !allowed(key) })
 	s.tagKeys = slices.Sorted(maps.Keys(s.tagValues))

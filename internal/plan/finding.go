@@ -53,6 +53,11 @@ const MaxClaims = 20
 // Affects reports whether the finding bears on a class, given as Kind/name.
 func (f Finding) Affects(class string) bool { return f.AllClasses || slices.Contains(f.Classes, class) }
 
+// MayAffectAll is also true of a failed read that names no class, which may hide a fault in any.
+func (f Finding) MayAffectAll() bool {
+	return f.AllClasses || f.Severity == Unknown && len(f.Classes) == 0
+}
+
 func compareFindings(a, b Finding) int {
 	return cmp.Or(
 		slices.Index(Severities, a.Severity)-slices.Index(Severities, b.Severity),

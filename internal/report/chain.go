@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // chainState is what is known of a link, from best to worst.
@@ -63,7 +64,7 @@ func chainLinks(c plan.Chain) []chainLink {
 		profile = cmp.Or(c.Profile, "managed by Karpenter")
 	}
 	if len(c.Subnets)+len(c.SecurityGroups) > 0 {
-		matches = textCount(len(c.Subnets), "subnet", "subnets") + ", " + textCount(len(c.SecurityGroups), "security group", "security groups")
+		matches = words.Count(len(c.Subnets), "subnet", "subnets") + ", " + words.Count(len(c.SecurityGroups), "security group", "security groups")
 	}
 	return []chainLink{
 		{link: plan.LinkClass, label: "class"},
@@ -87,8 +88,7 @@ func chainsJudged(one plan.Plan) [][]chainLink {
 	}
 	for i, f := range one.Findings {
 		marked := chainMarks(f)
-		// A failed read that names no class may hide a fault in any.
-		if f.AllClasses || f.Severity == plan.Unknown && len(f.Classes) == 0 {
+		if f.MayAffectAll() {
 			for _, links := range judged {
 				chainMark(links, marked, f.Severity, i+1)
 			}

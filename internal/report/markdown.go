@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // markdownMostBytes leaves room for the closing lines, and a few of the caller's, under the 65,536
@@ -94,7 +95,7 @@ func markdownFinding(number int, f plan.Finding) string {
 		fmt.Fprintf(&b, "- On: %s\n", markdownCode(f.Subject))
 	}
 	if len(f.Classes) > 0 && !f.AllClasses {
-		fmt.Fprintf(&b, "- For: %s\n", markdownProse(textList(f.Classes, 5)))
+		fmt.Fprintf(&b, "- For: %s\n", markdownProse(words.Few(f.Classes, 5)))
 	}
 	for _, line := range f.Evidence {
 		fmt.Fprintf(&b, "- Seen: %s\n", markdownProse(line))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // Repair is what was seen after one policy's repair, and what was written.
@@ -98,7 +99,7 @@ func (p *textPage) writes(r Repair) {
 		}
 	}
 	if len(r.Rechecked) > 0 {
-		p.wrap(textPlain, "Karpenter was asked to validate "+textList(r.Rechecked, 3)+" again.", textIndent(2))
+		p.wrap(textPlain, "Karpenter was asked to validate "+words.Few(r.Rechecked, 3)+" again.", textIndent(2))
 	}
 	for _, advice := range r.Advice {
 		p.wrap(textYellow, advice, textIndent(2))

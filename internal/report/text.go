@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // Text writes the report for people. Next is its last line, which is never wrapped because it may
@@ -58,7 +59,7 @@ func textPlace(one plan.Plan) string {
 }
 
 func (p *textPage) fleet(plans []plan.Plan) {
-	p.wrap(textBold, textCount(len(plans), "policy", "policies"))
+	p.wrap(textBold, words.Count(len(plans), "policy", "policies"))
 	for _, one := range plans {
 		verdict := [...]textSpan{{textGreen, "ok"}, {textAlarm, "BROKEN"}, {textMagenta, "unknown"}}[plan.ExitCode(one)]
 		if plan.ExitCode(one) == 1 && one.Count(plan.Error) == 0 {
@@ -101,7 +102,7 @@ func textTally(plans ...plan.Plan) string {
 	var parts []string
 	add := func(n int, one, many string) {
 		if n > 0 {
-			parts = append(parts, textCount(n, one, many))
+			parts = append(parts, words.Count(n, one, many))
 		}
 	}
 	add(errs, "error", "errors")

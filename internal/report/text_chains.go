@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // chainsMost is how many chains are drawn for one policy.
@@ -41,7 +42,7 @@ func (p *textPage) chains(one plan.Plan) {
 	}
 	if len(undrawn) > 0 {
 		p.line()
-		p.wrap(textPlain, "Not drawn: "+textList(undrawn, 6)+". Their findings are below.")
+		p.wrap(textPlain, "Not drawn: "+words.Few(undrawn, 6)+". Their findings are below.")
 	}
 }
 
@@ -80,7 +81,7 @@ func (g *chainGroup) worst() chainState {
 }
 
 func (p *textPage) chain(g *chainGroup) {
-	title := textList(g.classes, 2)
+	title := words.Few(g.classes, 2)
 	switch {
 	case len(g.pools) == 1:
 		title += " (pool " + g.pools[0] + ")"

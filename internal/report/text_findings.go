@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/words"
 )
 
 // textMostOfOneCode is how many findings of one code are told in full.
@@ -59,7 +60,7 @@ func (p *textPage) recap(one plan.Plan) {
 				subjects[len(subjects)-1] = arn.Name(f.Subject)
 			}
 		}
-		p.wrap(textPlain, string(errs[start].Code)+": "+textList(slices.Compact(subjects), 2),
+		p.wrap(textPlain, string(errs[start].Code)+": "+words.Few(slices.Compact(subjects), 2),
 			textSpan{textAlarm, fmt.Sprintf("  %-7s ", "["+textNumbers(start+1, end)+"]")})
 	}
 	p.line()
@@ -85,7 +86,7 @@ func (p *textPage) finding(number int, f plan.Finding, nameClasses bool) {
 		p.wrap(textPlain, f.Subject, textSpan{text: "    On:   "})
 	}
 	if nameClasses && !f.AllClasses && len(f.Classes) > 0 && (len(f.Classes) > 1 || f.Classes[0] != f.Subject) {
-		p.wrap(textPlain, textList(f.Classes, 3), textSpan{text: "    For:  "})
+		p.wrap(textPlain, words.Few(f.Classes, 3), textSpan{text: "    For:  "})
 	}
 	lead := "    Seen: "
 	for _, line := range f.Evidence {
@@ -107,5 +108,5 @@ func (p *textPage) moreFindings(first int, rest []plan.Finding) {
 	for _, f := range rest {
 		subjects = append(subjects, f.Subject)
 	}
-	p.wrap(textPlain, fmt.Sprintf("%d more of this kind, which -o json gives in full: %s.", len(rest), textList(subjects, 12)), textIndent(4))
+	p.wrap(textPlain, fmt.Sprintf("%d more of this kind, which -o json gives in full: %s.", len(rest), words.Few(subjects, 12)), textIndent(4))
 }

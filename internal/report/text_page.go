@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"io"
 	"regexp"
 	"strconv"
@@ -105,18 +104,3 @@ func (p *textPage) flush(w io.Writer) error {
 }
 
 func textIndent(columns int) textSpan { return textSpan{text: strings.Repeat(" ", columns)} }
-
-func textCount(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
-
-// textList names the first few.
-func textList(items []string, most int) string {
-	if len(items) > most+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
-}

@@ -1,6 +1,10 @@
 package snapshot
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // AuthMode is a cluster's authentication mode.
 type AuthMode string
@@ -59,6 +63,13 @@ type AccessEntry struct {
 
 // IsNodeType reports whether the entry is of a type for Karpenter's nodes.
 func (e AccessEntry) IsNodeType() bool { return e.Type == "EC2_LINUX" || e.Type == "EC2_WINDOWS" }
+
+// OwnGroups leaves out the groups that EKS gives itself, whose prefixes nobody else may use.
+func (e AccessEntry) OwnGroups() []string {
+	return slices.DeleteFunc(slices.Clone(e.Groups), func(group string) bool {
+		return strings.HasPrefix(group, "system:") || strings.HasPrefix(group, "eks:")
+	})
+}
 
 // PodIdentityAssociation ties a service account to a role.
 type PodIdentityAssociation struct {

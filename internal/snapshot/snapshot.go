@@ -3,7 +3,12 @@
 // them as read-only.
 package snapshot
 
-import "time"
+import (
+	"strings"
+	"time"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
+)
 
 // Snapshot is everything that was read for one policy.
 type Snapshot struct {
@@ -24,6 +29,24 @@ type Snapshot struct {
 	Kubernetes Kubernetes `json:"kubernetes"`
 	// Images is keyed by id, for the AMIs that classes name by id or hold in their status.
 	Images map[string]Read[Image] `json:"images,omitempty"`
+}
+
+// KarpenterRoles are all the roles that the running Karpenter is given, in any way. Some are empty.
+func (s *Snapshot) KarpenterRoles() []string {
+	install := s.Kubernetes.Karpenter.Value
+	association := s.PodIdentity[install.ServiceAccountKey()].Value
+	return []string{install.IRSARole.Value, install.WebIdentityRole, install.AssumeRoleARN, association.RoleARN, association.TargetRoleARN}
+}
+
+// CallerRole is the role that nodejoin runs as, without its path. It is empty for a user.
+func (s *Snapshot) CallerRole() string {
+	caller := s.Caller.Value
+	_, session, assumed := strings.Cut(caller, ":assumed-role/")
+	if !assumed {
+		return ""
+	}
+	name, _, _ := strings.Cut(session, "/")
+	return arn.IAM(arn.Partition(caller), arn.Account(caller), "role/"+name)
 }
 
 // Image is an AMI.

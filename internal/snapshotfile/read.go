@@ -10,11 +10,12 @@ import (
 
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/manifest"
+	"github.com/nodejoin/nodejoin/internal/textfile"
 )
 
 // Read opens a file of this format or an earlier one. Name is for errors.
 func Read(r io.Reader, name string) ([]Entry, error) {
-	text, err := manifest.ReadText(r, name, MaxSize)
+	text, err := textfile.Read(r, name, MaxSize)
 	if err != nil {
 		return nil, err
 	}
