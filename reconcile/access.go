@@ -2,12 +2,10 @@ package reconcile
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/awsauth"
-	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
@@ -101,8 +99,9 @@ func (a *roleAccess) report(finding plan.Finding) { a.p.Report(a.about(finding))
 
 func (a *roleAccess) propose(change plan.Change) {
 	change.Concern, change.Subject = plan.Access, a.arn
-	if a.live.Absent() && (!a.f.confirmed() || slices.Contains(a.f.spec.ReportOnly, v1alpha1.Concern(plan.NodeRole))) {
-		change.Withheld = "the role has to be created first"
+	// A role that a class uses is not kept out because IAM is down.
+	if a.live.Unknown() && len(a.classes) == 0 {
+		change.Withheld = "the role could not be read, so it may not exist"
 	}
 	a.p.Propose(change)
 }
@@ -116,8 +115,6 @@ func (a *roleAccess) username() string {
 }
 
 func namesNodesByID(c *class) bool { return c.UserData.InstanceIDNodeName }
-
-func launchesWindows(c *class) bool { return strings.HasPrefix(c.AMIFamily, karpenter.FamilyWindows) }
 
 func (a *roleAccess) checkNodeNames() {
 	if odd := a.classesWhere(namesNodesByID); len(odd) > 0 && !a.byInstanceID {

@@ -87,8 +87,14 @@ func TestAwsAuthRows(t *testing.T) {
 		"a Windows role without its group":      {given: together(withoutEntry(configMap, linuxRow), windowsDeclared), findings: noGroups, changes: addGroups},
 		"a Windows role with it":                {given: together(withoutEntry(configMap, linuxRow, "  - eks:kube-proxy-windows\n"), windowsDeclared)},
 		"an undeclared Windows role without it": {given: together(withoutEntry(configMap, linuxRow), windowsClass, noRoleDeclared), findings: noGroups},
-		"a Windows class on a Linux role":       {given: together(withoutEntry(configMap, linuxRow), windowsClass), findings: []string{"error WindowsNotDeclared"}},
-		"is fine if the row has the group":      {given: together(withoutEntry(configMap, linuxRow, "  - eks:kube-proxy-windows\n"), windowsClass)},
+		"a custom AMI that starts as Windows does": {
+			given: together(withoutEntry(configMap, linuxRow), func(w *world) {
+				w.class().AMIFamily, w.class().UserData.Bootstrap = "Custom", snapshot.BootstrapWindows
+			}),
+			findings: []string{"error WindowsNotDeclared"},
+		},
+		"a Windows class on a Linux role":  {given: together(withoutEntry(configMap, linuxRow), windowsClass), findings: []string{"error WindowsNotDeclared"}},
+		"is fine if the row has the group": {given: together(withoutEntry(configMap, linuxRow, "  - eks:kube-proxy-windows\n"), windowsClass)},
 
 		"one bad line drops every row":                {given: withoutEntry(configMap, linuxRow, brokenRow), findings: invalid, says: []string{"ignores all of its rows"}},
 		"an entry gets past it":                       {given: withoutEntry(both, adminRow, linuxRow, brokenRow), findings: invalid, changes: []string{"CreateAccessEntry"}},

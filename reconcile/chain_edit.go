@@ -37,16 +37,12 @@ func identityEdit(f *facts, c *class) (fix, snippet string) {
 func (f *facts) roleFor(c *class) *nodeRole {
 	var best *nodeRole
 	for _, role := range f.nodeRoles {
-		fits := role.declared && role.forbidden == "" && (role.spec.OS == v1alpha1.OSWindows) == c.runsWindows()
+		fits := role.declared && role.forbidden == "" && (role.spec.OS == v1alpha1.OSWindows) == launchesWindows(c)
 		if fits && (best == nil || c.Role == "" && best.spec.InstanceProfile == "" && role.spec.InstanceProfile != "") {
 			best = role
 		}
 	}
 	return best
-}
-
-func (c *class) runsWindows() bool {
-	return launchesWindows(c) || c.UserData.Bootstrap == snapshot.BootstrapWindows
 }
 
 // profileEdit changes the profile where it was set: in the class, or in Karpenter's chart.

@@ -53,7 +53,7 @@ func (f *facts) deploymentID() string {
 }
 
 func checkInstalledVersion(f *facts, p *plan.Plan) {
-	declared := slices.ContainsFunc(f.allPolicies(), func(policy *v1alpha1.NodeJoinPolicy) bool {
+	declared := slices.ContainsFunc(f.standing, func(policy *v1alpha1.NodeJoinPolicy) bool {
 		return policy.Spec.Controller != nil && policy.Spec.Controller.Version != ""
 	})
 	finding := plan.Finding{Code: plan.KarpenterVersionUncertain, Subject: f.deploymentID(), Fix: "Set spec.controller.version to the version that runs."}

@@ -62,7 +62,7 @@ func stuckClaims(f *facts, c *class, claims []snapshot.NodeClaim) []stuckGroup {
 	var groups []stuckGroup
 	for i, claim := range claims {
 		refusal := claim.Condition(snapshot.ConditionLaunched).Reason
-		booting := refusal == "" && c.runsWindows() && f.snap.TakenAt.Sub(karpenter.WaitingSince(claim)) < windowsPatience
+		booting := refusal == "" && launchesWindows(c) && f.snap.TakenAt.Sub(karpenter.WaitingSince(claim)) < windowsPatience
 		if booting || !karpenter.Stuck(claim, f.snap.TakenAt) {
 			continue
 		}
@@ -93,8 +93,9 @@ func reportStuck(f *facts, g stuckGroup, suspects suspects, change classChange, 
 	}
 	before, after := g, g
 	before.claims, after.claims = nil, nil
+	blind := len(suspects.where(func(f *plan.Finding) bool { return f.Severity == plan.Unknown })) > 0
 	for _, claim := range g.claims {
-		if change.follows(claim) {
+		if !blind && change.follows(claim) {
 			before.claims = append(before.claims, claim)
 		} else {
 			after.claims = append(after.claims, claim)

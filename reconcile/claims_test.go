@@ -88,7 +88,10 @@ func TestStuckClaims(t *testing.T) {
 			}),
 			findings: leftOver, says: []string{"got an access entry", "kubectl delete nodeclaim/a"},
 		},
-		"it is older than a repair":        {given: stuck(func(w *world) { w.class().RepairedAt = w.ago(time.Minute) }), findings: leftOver},
+		"it is older than a repair": {given: stuck(func(w *world) { w.class().RepairedAt = w.ago(time.Minute) }), findings: leftOver},
+		"a failed read may hide the cause of an old one too": {
+			given: stuck(func(w *world) { w.class().RepairedAt = w.ago(time.Minute); clear(w.AccessEntries) }), findings: unexplained,
+		},
 		"it is newer than a repair":        {given: stuck(func(w *world) { w.class().RepairedAt = w.ago(time.Hour) }), findings: unexplained},
 		"it is from an earlier spec":       {given: stuck(func(w *world) { w.class().Hash = "2" }), findings: leftOver, says: []string{"the class was edited"}},
 		"it is older than a node":          {given: stuck(func(w *world) { w.addClaim("b", time.Minute, joinedClaim) }), findings: leftOver},

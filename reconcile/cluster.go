@@ -3,7 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
@@ -63,39 +62,6 @@ func checkReach(cluster snapshot.Cluster, kube snapshot.Kubernetes, p *plan.Plan
 			Fix:      "Run from a network that reaches " + cluster.Endpoint + ", as an identity that the cluster accepts.",
 		})
 	}
-}
-
-// checkConflicts keeps two policies from fighting over a role: the older one wins.
-func checkConflicts(f *facts, p *plan.Plan) {
-	for _, peer := range f.peers {
-		if !older(peer, f.policy) {
-			continue
-		}
-		for _, role := range declaredRoles(f.spec) {
-			if slices.ContainsFunc(declaredRoles(peer.Spec), func(theirs string) bool { return arn.SameRole(role, theirs) }) {
-				p.Report(plan.Finding{
-					Code: plan.RoleConflict, Subject: f.roleARN(role),
-					Message: fmt.Sprintf("The role %s already belongs to the policy %s.", arn.Name(role), peer.Name),
-					Fix:     "Remove the role from one of the two policies. Until then nothing is written for this one.",
-				})
-			}
-		}
-	}
-}
-
-func older(a, b *v1alpha1.NodeJoinPolicy) bool {
-	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name)) < 0
-}
-
-func declaredRoles(spec v1alpha1.NodeJoinPolicySpec) []string {
-	var roles []string
-	for _, r := range spec.NodeRoles {
-		roles = append(roles, r.Role)
-	}
-	if spec.Controller != nil {
-		roles = append(roles, spec.Controller.Role)
-	}
-	return roles
 }
 
 // unread is the finding for a check that a failed read keeps from being made.

@@ -32,14 +32,18 @@ func reconcileController(f *facts, p *plan.Plan) {
 	c := &controllerCheck{facts: f, out: p}
 	if f.spec.Controller != nil {
 		c.declared = *f.spec.Controller
-	} else if slices.ContainsFunc(f.peers, func(peer *v1alpha1.NodeJoinPolicy) bool { return peer.Spec.Controller != nil }) {
+	} else if slices.ContainsFunc(f.standing, declaresController) {
 		c.out = &plan.Plan{} // The policy that declares the controller reports on it.
 	}
 	c.identify()
 	for i := range p.Chains {
 		p.Chains[i].Controller = c.who.role()
 	}
-	if c.out != p || c.who.role() == "" {
+	if c.out != p {
+		return
+	}
+	keys := c.workingKeys()
+	if c.who.role() == "" {
 		return
 	}
 	c.compareWithDeclared()
@@ -48,7 +52,9 @@ func reconcileController(f *facts, p *plan.Plan) {
 	if c.readRights() && c.readLaunchers() {
 		c.checkRequests()
 		c.checkPassRole()
-		c.checkKeys()
+		for _, key := range keys {
+			c.checkKeyAccess(key)
+		}
 		c.noteRedundantGrants()
 	}
 }

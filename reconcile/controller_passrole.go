@@ -37,7 +37,7 @@ func (c *controllerCheck) passedRoles() []*passedRole {
 		return seen[key]
 	}
 	if c.declared.Role != "" {
-		for _, policy := range c.allPolicies() {
+		for _, policy := range c.standing {
 			for _, role := range policy.Spec.NodeRoles {
 				add(role.Role, true, role.Create)
 			}

@@ -62,6 +62,16 @@ func TestEachReleasesOwnPolicyPlansClean(t *testing.T) {
 	})
 }
 
+func TestOtherToolsPoliciesPlanCleanForTheirRelease(t *testing.T) {
+	for policy, version := range map[string]string{"terraform-aws-eks-21.19.0": "1.14.0", "terraform-aws-eks-20.37.2-v1": "1.0.0", "eksctl-0.230.0": "1.10.0"} {
+		t.Run(policy, func(t *testing.T) {
+			w := asInTheGuide(version, publishedPolicies(t, policy+".json")...)
+			w.install().InterruptionQueue = "" // Each tool names the queue in its own way.
+			w.wantControllerFindings(t)
+		})
+	}
+}
+
 func TestKnownGapsOfPublishedPolicies(t *testing.T) {
 	for name, test := range map[string]struct {
 		policy, version, says string

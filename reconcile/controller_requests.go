@@ -59,7 +59,7 @@ func (c *controllerCheck) launchers(site *karpenter.Site) (launchers []namedLaun
 		}
 	}
 	if len(c.classes) == 0 && c.declared.Role != "" {
-		for _, policy := range c.allPolicies() {
+		for _, policy := range c.standing {
 			for _, role := range policy.Spec.NodeRoles {
 				launchers = append(launchers, namedLauncher{Launcher: karpenter.AssumedLauncher(role.Role, role.InstanceProfile)})
 			}

@@ -64,7 +64,8 @@ func (d driftCheck) verdictFor(c *class, group string) driftVerdict {
 				nodes.Pool, nodes.Instances, strings.Join(nodes.Groups, ", "), strings.Join(will, ", "))}
 		}
 	}
-	noNodes := !kube.Claims.Unknown() && d.nodes[c.Ref] == 0
+	// The class that stands in for unread ones has no name, and any node may be its own.
+	noNodes := !kube.Claims.Unknown() && d.nodes[c.Ref] == 0 && (c.id != "" || len(d.nodes) == 0)
 	switch {
 	case seen || noNodes || slices.Contains(c.Status.SecurityGroups, group):
 		return driftVerdict{}
@@ -74,4 +75,13 @@ func (d driftCheck) verdictFor(c *class, group string) driftVerdict {
 		return driftVerdict{unknown: running.Why()}
 	}
 	return driftVerdict{}
+}
+
+// awakensSubnetDrift is true if a class that has nodes selects no subnet now: until it does, Karpenter compares none.
+func (t tagging) awakensSubnetDrift(gainers []*class) bool {
+	return slices.ContainsFunc(gainers, func(c *class) bool {
+		return len(c.subnets) == 0 && slices.ContainsFunc(t.snap.Kubernetes.Claims.Value, func(claim snapshot.NodeClaim) bool {
+			return claim.Class == c.Ref && claim.Registered()
+		})
+	})
 }

@@ -44,26 +44,39 @@ func TestTaggingGroupsOfRunningNodes(t *testing.T) {
 	runScenarios(t, map[string]scenario{
 		"with no nodes a group is just tagged": {given: added, findings: []string{missing}, changes: create},
 		"a group that nodes lack needs ReplaceNodes": {
-			given: steps(added, running("default", cluster)), findings: []string{replaces}, says: []string{"3 instance(s) with sg-0c, and would select sg-0c, sg-0n"},
+			given: together(added, running("default", cluster)), findings: []string{replaces}, says: []string{"3 instance(s) with sg-0c, and would select sg-0c, sg-0n"},
 		},
 		"with it, the plan says what follows": {
-			given:    steps(added, running("default", cluster), allowRisky(v1alpha1.ReplaceNodes)),
+			given:    together(added, running("default", cluster), allowingRepair(v1alpha1.ReplaceNodes)),
 			findings: []string{missing}, changes: create, says: []string{"Karpenter will replace"},
 		},
-		"a group that nodes have gets its tag back": {given: steps(added, claim("True"), running("default", cluster, nodeGroupID)), findings: []string{missing}, changes: create},
+		"a group that nodes have gets its tag back": {given: together(added, claim("True"), running("default", cluster, nodeGroupID)), findings: []string{missing}, changes: create},
 		"so does their only group": {
-			given: steps(stripped, claim("True"), running("default", cluster)), findings: []string{missing, "error SelectorMatchesNothing"}, changes: create,
+			given: together(stripped, claim("True"), running("default", cluster)), findings: []string{missing, "error SelectorMatchesNothing"}, changes: create,
 		},
 		"only one of their two groups would have them replaced": {
-			given: steps(stripped, running("default", cluster, "sg-0undeclared")), findings: []string{replaces, "error SelectorMatchesNothing"},
+			given: together(stripped, running("default", cluster, "sg-0undeclared")), findings: []string{replaces, "error SelectorMatchesNothing"},
 		},
-		"another class's nodes do not count":    {given: steps(added, running("other", cluster)), findings: []string{missing}, changes: create},
-		"claims tell where instances do not":    {given: steps(added, claim("True")), findings: []string{replaces}},
-		"a claim that never joined is no node":  {given: steps(added, claim("Unknown")), findings: []string{missing}, changes: create},
-		"instances tell without the API server": {given: steps(added, running("default", cluster), apiServerUnreachable), findings: []string{replaces}},
-		"with neither, nothing is written":      {given: steps(added, apiServerUnreachable), findings: []string{"unknown DiscoveryTagMissing"}},
+		"another class's nodes do not count":    {given: together(added, running("other", cluster)), findings: []string{missing}, changes: create},
+		"claims tell where instances do not":    {given: together(added, claim("True")), findings: []string{replaces}},
+		"a claim that never joined is no node":  {given: together(added, claim("Unknown")), findings: []string{missing}, changes: create},
+		"instances tell without the API server": {given: together(added, running("default", cluster), apiServerDown), findings: []string{replaces}},
+		"with neither, nothing is written":      {given: together(added, apiServerDown), findings: []string{"unknown DiscoveryTagMissing"}},
+		"nor with nodes whose class and instances are unread": {
+			given:    together(added, claim("True"), func(w *world) { w.Kubernetes.Classes = snapshot.Failed[[]snapshot.NodeClass]("forbidden") }),
+			findings: []string{"unknown DiscoveryTagMissing"},
+		},
+		"a subnet's tag says that nodes elsewhere will go": {
+			given: together(claim("True"), func(w *world) {
+				w.policy.Spec.Discovery.Subnets = w.policy.Spec.Discovery.Subnets[:1]
+				for _, subnet := range w.Network.Subnets.Value {
+					delete(subnet.Tags, network.DiscoveryKey)
+				}
+			}),
+			findings: []string{missing, "error SelectorMatchesNothing"}, changes: create, says: []string{"replaces any node that runs in a subnet"},
+		},
 		"a Karpenter without drift replaces nothing": {
-			given: steps(added, running("default", cluster), func(w *world) { w.install().Version = "0.28.1" }), findings: []string{missing}, changes: create,
+			given: together(added, running("default", cluster), func(w *world) { w.install().Version = "0.28.1" }), findings: []string{missing}, changes: create,
 		},
 	}, plan.Discovery)
 }
@@ -71,7 +84,7 @@ func TestTaggingGroupsOfRunningNodes(t *testing.T) {
 func TestReplacingNodesIsARiskyWrite(t *testing.T) {
 	for groups, want := range map[string]bool{snapshottest.ClusterGroup: true, nodeGroupID: false} {
 		w := sound()
-		steps(declareNewGroup(nil), allowRisky(v1alpha1.ReplaceNodes))(w)
+		together(declareNewGroup(nil), allowingRepair(v1alpha1.ReplaceNodes))(w)
 		w.Network.RunningGroups = snapshot.Found([]snapshot.RunningGroups{{Pool: "default", Groups: []string{groups}, Instances: 1}})
 		if write := w.plan().Changes[0].Write.(plan.CreateTags); write.ReplacesNodes != want {
 			t.Errorf("for nodes with %s: got %+v", groups, write)
@@ -95,19 +108,19 @@ func TestSelectedGroups(t *testing.T) {
 			w.addGroup(nodeGroupID, map[string]string{network.DiscoveryKey: "demo", "kubernetes.io/cluster/other": "owned"})
 		}},
 		"Karpenter 0.5 drops all but the first": {
-			given:    steps(twoClusterTaggedGroups, func(w *world) { w.install().Version = "0.5.0" }),
+			given:    together(twoClusterTaggedGroups, func(w *world) { w.install().Version = "0.5.0" }),
 			findings: []string{"warning ClusterTagOnSeveralGroups"}, says: []string{"drops sg-0n"},
 		},
 		"a second such group is not made discoverable": {given: declareNewGroup(map[string]string{demoClusterTag: "owned"}), findings: []string{doubled}},
 		"of two such groups, the cluster's own is tagged": {
-			given: steps(declareNewGroup(map[string]string{demoClusterTag: "owned"}), func(w *world) {
+			given: together(declareNewGroup(map[string]string{demoClusterTag: "owned"}), func(w *world) {
 				delete(w.group(snapshottest.ClusterGroup).Tags, network.DiscoveryKey)
 			}),
 			findings: []string{doubled, "error DiscoveryTagMissing", "error SelectorMatchesNothing"}, changes: []string{"CreateTags"},
 			says: []string{"Tag the security group sg-0c"},
 		},
 		"the cluster's tag is not put on a second group": {
-			given: steps(declareNewGroup(snapshottest.DiscoveryTags()), func(w *world) {
+			given: together(declareNewGroup(snapshottest.DiscoveryTags()), func(w *world) {
 				w.policy.Spec.Discovery.Tags, w.policy.Spec.Discovery.Subnets = map[string]string{demoClusterTag: "owned"}, nil
 			}),
 			findings: []string{doubled},
@@ -115,7 +128,7 @@ func TestSelectedGroups(t *testing.T) {
 		"a group of another VPC":        {given: elsewhere(), findings: []string{"error SelectorMatchesOtherVPC"}},
 		"one that is associated serves": {given: elsewhere(nodeGroupID)},
 		"associations that were not read": {
-			given: steps(elsewhere(), func(w *world) { w.Network.AssociatedGroups = snapshot.Failed[[]string]("denied") }), findings: []string{"unknown ReadFailed"},
+			given: together(elsewhere(), func(w *world) { w.Network.AssociatedGroups = snapshot.Failed[[]string]("denied") }), findings: []string{"unknown ReadFailed"},
 		},
 	}, plan.Discovery)
 }

@@ -14,7 +14,9 @@ type facts struct {
 	policy *v1alpha1.NodeJoinPolicy
 	spec   v1alpha1.NodeJoinPolicySpec
 	peers  []*v1alpha1.NodeJoinPolicy
-	snap   *snapshot.Snapshot
+	// standing is this policy, then the peers that no conflict stalls. Only these decide what is granted.
+	standing []*v1alpha1.NodeJoinPolicy
+	snap     *snapshot.Snapshot
 
 	cluster            snapshot.Cluster
 	partition, account string
@@ -37,10 +39,11 @@ type facts struct {
 func gather(policy *v1alpha1.NodeJoinPolicy, peers []*v1alpha1.NodeJoinPolicy, snap *snapshot.Snapshot, upgrades ...string) *facts {
 	cluster := snap.Cluster.Value
 	f := &facts{
-		policy: policy, spec: policy.Spec, peers: peers, snap: snap,
+		policy: policy, spec: policy.Spec, snap: snap,
 		cluster: cluster, partition: arn.Partition(cluster.ARN), account: arn.Account(cluster.ARN),
 		install: snap.Kubernetes.Karpenter.Value,
 	}
+	f.gatherPolicies(peers)
 	f.gatherController(upgrades)
 	f.gatherClasses()
 	f.gatherNodeRoles()
@@ -49,7 +52,7 @@ func gather(policy *v1alpha1.NodeJoinPolicy, peers []*v1alpha1.NodeJoinPolicy, s
 
 func (f *facts) gatherController(upgrades []string) {
 	versions := []string{f.install.Version}
-	for _, policy := range f.allPolicies() {
+	for _, policy := range f.standing {
 		if c := policy.Spec.Controller; c != nil {
 			versions = append(versions, c.Version)
 			f.controllerRoles = append(f.controllerRoles, c.Role)
@@ -70,11 +73,6 @@ func (f *facts) gatherController(upgrades []string) {
 
 // ignored reports whether the running Karpenter no longer reads a kind: such objects are left over from an upgrade.
 func (f *facts) ignored(kind string) bool { return f.install.Version != "" && f.version.Ignores(kind) }
-
-// allPolicies is this policy, then its peers.
-func (f *facts) allPolicies() []*v1alpha1.NodeJoinPolicy {
-	return append([]*v1alpha1.NodeJoinPolicy{f.policy}, f.peers...)
-}
 
 // confirmed reports whether Kubernetes was read. If not, checkReach has said so for everyone.
 func (f *facts) confirmed() bool { return f.snap.Kubernetes.Reach == snapshot.ReachConfirmed }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
@@ -95,6 +96,10 @@ func (f *facts) chains() []plan.Chain {
 		chains = append(chains, chain)
 	}
 	return chains
+}
+
+func launchesWindows(c *class) bool {
+	return strings.HasPrefix(c.AMIFamily, karpenter.FamilyWindows) || c.UserData.Bootstrap == snapshot.BootstrapWindows
 }
 
 func classIDs(classes []*class) []string {

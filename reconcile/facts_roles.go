@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
@@ -60,4 +61,20 @@ func (f *facts) forbidden(roleARN string, declared bool) string {
 		return "the role that nodejoin runs as"
 	}
 	return ""
+}
+
+// mayBeKarpenters is true of a role that a pod could run as, while Karpenter's own role is neither declared nor seen.
+func (f *facts) mayBeKarpenters(roleARN string) bool {
+	running := f.snap.Kubernetes.Karpenter
+	unseen := running.Unknown() || running.Found() && (f.install.IRSARole.Unknown() || f.snap.PodIdentity[f.install.ServiceAccountKey()].Unknown())
+	role := f.role(roleARN)
+	if !unseen || role.Absent() || slices.ContainsFunc(f.standing, declaresController) {
+		return false
+	}
+	trust, err := iampolicy.Parse("the trust policy", role.Value.Trust)
+	if err != nil {
+		return true
+	}
+	byAgent := trust.Admits(iampolicy.Principal{Service: podIdentityService}, iampolicy.Request{Action: "sts:AssumeRole", Resource: roleARN})
+	return !byAgent.Decision.Denied() || trust.AllowsFederatedPrincipals() || trust.AllowsAWSPrincipals()
 }

@@ -12,21 +12,9 @@ import (
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
-// credentialSource is how Karpenter's pods get their first role.
-type credentialSource string
-
-const (
-	viaIRSA        credentialSource = "IRSA"
-	viaPodIdentity credentialSource = "Pod Identity"
-)
-
 // controllerIdentity is who Karpenter is to AWS.
 type controllerIdentity struct {
-	// serviceAccount is namespace/name.
-	serviceAccount string
-	// source is empty when only the policy names the role.
-	source      credentialSource
-	association snapshot.PodIdentityAssociation
+	podCredentials
 	// roles are assumed one after the other.
 	roles []string
 	// doubt says why Karpenter may have another identity.

@@ -18,7 +18,7 @@ func (c *controllerCheck) checkRoleChain(from, to snapshot.Role) {
 		c.reportUnparsed(to, err)
 		return
 	}
-	actions := c.assumeActions()
+	actions := c.who.assumeActions()
 	action, result := worstOf(actions, func(action string) iampolicy.Result {
 		return source.EvaluateOn(trust, from.ARN, iampolicy.Request{Action: action, Resource: to.ARN, Context: c.callerKeys(from)})
 	})

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
@@ -11,8 +10,6 @@ import (
 	"github.com/nodejoin/nodejoin/internal/shell"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
-
-const stsAudience = "sts.amazonaws.com"
 
 // checkAssumption follows Karpenter from its service account through each role.
 func (c *controllerCheck) checkAssumption() {
@@ -26,10 +23,10 @@ func (c *controllerCheck) checkAssumption() {
 		case i > 0:
 		case c.who.source == viaPodIdentity:
 			c.checkPodIdentityAgent()
-			c.checkAdmission(role.Value, c.podIdentityAdmission())
+			c.checkAdmission(role.Value, c.podIdentityAdmission(c.who.podCredentials))
 		case c.who.source == viaIRSA || c.awaitsIRSA(role.Value):
 			c.checkOIDCProvider()
-			c.checkAdmission(role.Value, c.irsaAdmission())
+			c.checkAdmission(role.Value, c.irsaAdmission(c.who.podCredentials))
 		}
 		previous = role
 	}
@@ -40,7 +37,7 @@ func (c *controllerCheck) awaitsIRSA(role snapshot.Role) bool {
 	if !c.snap.Kubernetes.Karpenter.Absent() || c.declared.ServiceAccount == "" {
 		return false
 	}
-	_, result, err := c.podIdentityAdmission().judge(role)
+	_, result, err := c.podIdentityAdmission(c.who.podCredentials).judge(role)
 	return err != nil || result.Decision.Denied()
 }
 
@@ -67,14 +64,6 @@ func (c *controllerCheck) readControllerRole(ref string) snapshot.Read[snapshot.
 		c.out.Report(missing)
 	}
 	return role
-}
-
-func (c *controllerCheck) issuerHost() string {
-	return strings.TrimPrefix(c.cluster.Issuer, "https://")
-}
-
-func (c *controllerCheck) oidcProviderARN() string {
-	return arn.IAM(c.partition, c.account, "oidc-provider/"+c.issuerHost())
 }
 
 func (c *controllerCheck) checkOIDCProvider() {

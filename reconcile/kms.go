@@ -60,7 +60,8 @@ func (c *controllerCheck) reportUnreadKey(what, why string) {
 	c.out.Report(unread(plan.Controller, "KMS", what, snapshot.Failed[string](why)))
 }
 
-func (c *controllerCheck) checkKeys() {
+// workingKeys reports the keys that nobody could use, and gives the rest.
+func (c *controllerCheck) workingKeys() (working []*volumeKey) {
 	for _, key := range c.volumeKeys() {
 		finding := plan.Finding{Code: plan.KMSKeyUnusable, Subject: key.name, Classes: key.classes}
 		switch live := key.live; {
@@ -73,11 +74,12 @@ func (c *controllerCheck) checkKeys() {
 			finding.Message = fmt.Sprintf("%s is %s, so instances end as soon as they launch.", key.title(), live.Value.State)
 			finding.Fix = "Have the key's owner enable it, or use another key."
 		default:
-			c.checkKeyAccess(key)
+			working = append(working, key)
 			continue
 		}
 		c.out.Report(finding)
 	}
+	return working
 }
 
 func (k *volumeKey) title() string {

@@ -51,8 +51,14 @@ func TestVolumeKeys(t *testing.T) {
 		},
 		"AWS's own key":  {given: with("", reads(snapshot.Found(snapshot.Key{ARN: keyARN, State: "Enabled", AWSManaged: true})))},
 		"a disabled key": {given: with("", reads(snapshot.Found(snapshot.Key{ARN: keyARN, State: "Disabled"}))), findings: unusable, says: []string{"is Disabled"}},
-		"a missing key":  {given: with("", reads(snapshot.Absent[snapshot.Key]())), findings: unusable, says: []string{"alias/nodes does not exist"}},
-		"an unread key":  {given: with("", reads(snapshot.Failed[snapshot.Key]("denied"))), findings: []string{"unknown ReadFailed"}},
+		"also with no controller to judge": {
+			given: with("", reads(snapshot.Found(snapshot.Key{ARN: keyARN, State: "Disabled"})), func(w *world) {
+				w.policy.Spec.Controller, w.Kubernetes.Karpenter = nil, snapshot.Absent[snapshot.Install]()
+			}),
+			findings: unusable,
+		},
+		"a missing key": {given: with("", reads(snapshot.Absent[snapshot.Key]())), findings: unusable, says: []string{"alias/nodes does not exist"}},
+		"an unread key": {given: with("", reads(snapshot.Failed[snapshot.Key]("denied"))), findings: []string{"unknown ReadFailed"}},
 		"another account's key is judged on the role's side": {
 			given: func(w *world) {
 				w.policy.Spec.Controller.KMSKeys = []string{"arn:aws:kms:us-west-2:444455556666:key/k2"}

@@ -27,7 +27,7 @@ func BenchmarkNetwork(b *testing.B) {
 		}
 	}
 	for name, given := range map[string]func(*world){
-		"sound": steps(), "no route": withoutNAT,
+		"sound": together(), "no route": withoutNAT,
 		"tags lost": func(w *world) {
 			for i := range w.Network.Subnets.Value {
 				w.Network.Subnets.Value[i].Tags = nil
@@ -36,7 +36,7 @@ func BenchmarkNetwork(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			w := sound()
-			steps(large, given)(w)
+			together(large, given)(w)
 			f := gather(w.policy, nil, w.Snapshot)
 			for b.Loop() {
 				var p plan.Plan

@@ -16,59 +16,59 @@ func TestVPCEndpoints(t *testing.T) {
 	runScenarios(t, map[string]scenario{
 		"a private cluster with endpoints is sound": {given: privateCluster},
 		"incident G: each missing endpoint is named": {
-			given: steps(withoutNAT, withEndpoints("ec2", "s3")), findings: []string{"error EndpointMissing", "error EndpointMissing"},
+			given: together(withoutNAT, withEndpoints("ec2", "s3")), findings: []string{"error EndpointMissing", "error EndpointMissing"},
 			says: []string{"cannot reach ECR", "com.amazonaws.us-west-2.ecr.api", "com.amazonaws.us-west-2.ecr.dkr"},
 		},
-		"an endpoint that is being modified still serves": {given: steps(privateCluster, func(w *world) { w.endpoint("ec2").State = "pending" })},
+		"an endpoint that is being modified still serves": {given: together(privateCluster, func(w *world) { w.endpoint("ec2").State = "pending" })},
 		"an endpoint that has failed is none": {
-			given: steps(privateCluster, func(w *world) { w.endpoint("ec2").State = "failed" }), findings: []string{"error EndpointMissing"},
+			given: together(privateCluster, func(w *world) { w.endpoint("ec2").State = "failed" }), findings: []string{"error EndpointMissing"},
 		},
-		"China's service names count": {given: steps(privateCluster, func(w *world) { w.endpoint("ec2").Service = "cn.com.amazonaws.us-west-2.ec2" })},
+		"China's service names count": {given: together(privateCluster, func(w *world) { w.endpoint("ec2").Service = "cn.com.amazonaws.us-west-2.ec2" })},
 		"a gateway endpoint serves only its tables": {
-			given: steps(privateCluster, func(w *world) { w.endpoint("s3").RouteTables = nil }), findings: []string{"error EndpointMissing"},
+			given: together(privateCluster, func(w *world) { w.endpoint("s3").RouteTables = nil }), findings: []string{"error EndpointMissing"},
 			says: []string{"--vpc-endpoint-id vpce-s3 --add-route-table-ids rtb-0private"},
 		},
 		"incident G: an endpoint's group shuts nodes out": {
-			given: steps(privateCluster, admit(snapshottest.ClusterGroup, 22, "10.0.0.0/16"), func(w *world) {
+			given: together(privateCluster, admit(snapshottest.ClusterGroup, 22, "10.0.0.0/16"), func(w *world) {
 				w.addGroup("sg-0shut", nil)
 				w.endpoint("ecr.dkr").SecurityGroups = []string{"sg-0shut"}
 			}),
 			findings: []string{"error SecurityGroupBlocks"},
 			says:     []string{"cannot reach ECR", "vpce-ecr.dkr", "--group-id sg-0shut", "UserIdGroupPairs=[{GroupId=sg-0c}]"},
 		},
-		"an endpoint that shuts nodes out beats a working NAT": {given: steps(withEndpoints("ec2"), shut), findings: []string{"error SecurityGroupBlocks"}},
+		"an endpoint that shuts nodes out beats a working NAT": {given: together(withEndpoints("ec2"), shut), findings: []string{"error SecurityGroupBlocks"}},
 		"unless it leaves the service's name alone": {
-			given: steps(withEndpoints("ec2"), shut, func(w *world) { w.endpoint("ec2").PrivateDNS = false }),
+			given: together(withEndpoints("ec2"), shut, func(w *world) { w.endpoint("ec2").PrivateDNS = false }),
 		},
 		"or other name servers may": {
-			given:    steps(withEndpoints("ec2"), shut, func(w *world) { w.Network.DHCPOptions.Value.NameServers = []string{"10.9.0.53"} }),
+			given:    together(withEndpoints("ec2"), shut, func(w *world) { w.Network.DHCPOptions.Value.NameServers = []string{"10.9.0.53"} }),
 			findings: []string{"info PathUnproven", "info PathUnproven"},
 		},
 		"an endpoint's group admits one subnet only": {
-			given: steps(withEndpoints("ec2"), shut, admit(endpointGroupID, 443, "10.0.0.0/20")), findings: []string{"error SecurityGroupBlocks"},
+			given: together(withEndpoints("ec2"), shut, admit(endpointGroupID, 443, "10.0.0.0/20")), findings: []string{"error SecurityGroupBlocks"},
 			says: []string{"Nodes in subnet-0b cannot"},
 		},
 		"an endpoint without private DNS needs a zone of one's own": {
-			given: steps(privateCluster, func(w *world) { w.endpoint("ec2").PrivateDNS = false }), findings: []string{"warning EndpointLacksPrivateDNS"},
+			given: together(privateCluster, func(w *world) { w.endpoint("ec2").PrivateDNS = false }), findings: []string{"warning EndpointLacksPrivateDNS"},
 		},
-		"a CNI with IRSA needs STS": {given: steps(privateCluster, cniWithIRSA), findings: []string{"error EndpointMissing"}, says: []string{".sts"}},
+		"a CNI with IRSA needs STS": {given: together(privateCluster, cniWithIRSA), findings: []string{"error EndpointMissing"}, says: []string{".sts"}},
 		"a CNI with Pod Identity needs EKS Auth instead": {
-			given: steps(privateCluster, cniWithIRSA, func(w *world) {
+			given: together(privateCluster, cniWithIRSA, func(w *world) {
 				w.PodIdentity["kube-system/aws-node"] = snapshot.Found(snapshot.PodIdentityAssociation{RoleARN: "arn:aws:iam::111122223333:role/cni"})
 			}),
 			findings: []string{"error EndpointMissing"}, says: []string{".eks-auth"},
 		},
 		"a shared VPC's endpoints are not visible": {
-			given: steps(withoutNAT, func(w *world) {
+			given: together(withoutNAT, func(w *world) {
 				w.subnet("subnet-0a").Owner, w.subnet("subnet-0b").Owner = "444455556666", "444455556666"
 			}),
 			findings: []string{"info PathUnproven"},
 		},
-		"egress may be confined to the VPC and S3's prefix list": {given: steps(privateCluster, func(w *world) {
+		"egress may be confined to the VPC and S3's prefix list": {given: together(privateCluster, func(w *world) {
 			w.group(snapshottest.ClusterGroup).Egress = []snapshot.GroupRule{groupRuleFor(443, "10.0.0.0/16"), groupRuleFor(10250, "10.0.0.0/16"), groupRuleFor(443, "pl-s3")}
 		})},
 		"egress to the VPC alone misses S3": {
-			given: steps(privateCluster, func(w *world) {
+			given: together(privateCluster, func(w *world) {
 				w.group(snapshottest.ClusterGroup).Egress = []snapshot.GroupRule{groupRuleFor(443, "10.0.0.0/16"), groupRuleFor(10250, "10.0.0.0/16")}
 			}),
 			findings: []string{"error SecurityGroupBlocks"}, says: []string{"cannot reach S3", "PrefixListId=pl-s3"},

@@ -13,15 +13,6 @@ const (
 	endpointGroupID = "sg-0e"
 )
 
-// steps makes one given of several.
-func steps(all ...func(*world)) func(*world) {
-	return func(w *world) {
-		for _, step := range all {
-			step(w)
-		}
-	}
-}
-
 func itemWhere[T any](items []T, is func(T) bool) *T { return &items[slices.IndexFunc(items, is)] }
 
 func (w *world) subnet(id string) *snapshot.Subnet {
@@ -129,7 +120,7 @@ func withEndpoints(services ...string) func(*world) {
 
 var (
 	withoutNAT     = defaultRoute(snapshottest.PrivateTable, "")
-	privateCluster = steps(withoutNAT, withEndpoints("ec2", "ecr.api", "ecr.dkr", "s3"))
+	privateCluster = together(withoutNAT, withEndpoints("ec2", "ecr.api", "ecr.dkr", "s3"))
 )
 
 func taggedPublicSubnet(w *world) {

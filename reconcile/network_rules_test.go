@@ -10,9 +10,9 @@ import (
 
 func TestSecurityGroupRules(t *testing.T) {
 	const cluster = snapshottest.ClusterGroup
-	admitted := steps(nodesInOwnGroup, admit(cluster, 443, nodeGroupID))
+	admitted := together(nodesInOwnGroup, admit(cluster, 443, nodeGroupID))
 	listed := func(cidr string) func(*world) {
-		return steps(nodesInOwnGroup, admit(cluster, 443, "pl-0a"), func(w *world) {
+		return together(nodesInOwnGroup, admit(cluster, 443, "pl-0a"), func(w *world) {
 			w.Network.PrefixLists = map[string]snapshot.Read[[]string]{"pl-0a": snapshot.Found([]string{cidr})}
 		})
 	}
@@ -25,34 +25,34 @@ func TestSecurityGroupRules(t *testing.T) {
 			},
 		},
 		"admitted by group":   {given: admitted},
-		"admitted by address": {given: steps(nodesInOwnGroup, admit(cluster, 443, "10.0.0.0/16"))},
-		"admitted by a further group of the control plane": {given: steps(nodesInOwnGroup, func(w *world) {
+		"admitted by address": {given: together(nodesInOwnGroup, admit(cluster, 443, "10.0.0.0/16"))},
+		"admitted by a further group of the control plane": {given: together(nodesInOwnGroup, func(w *world) {
 			w.addGroup("sg-0x", nil)
 			w.Cluster.Value.ExtraSecurityGroups = []string{"sg-0x"}
 		}, admit("sg-0x", 443, nodeGroupID))},
-		"admitted on another port":  {given: steps(nodesInOwnGroup, admit(cluster, 444, nodeGroupID)), findings: []string{"error SecurityGroupBlocks"}},
-		"admitted in part":          {given: steps(nodesInOwnGroup, admit(cluster, 443, "10.0.0.0/20"), admit(cluster, 443, "10.0.16.0/24")), findings: []string{"info PathUnproven"}},
+		"admitted on another port":  {given: together(nodesInOwnGroup, admit(cluster, 444, nodeGroupID)), findings: []string{"error SecurityGroupBlocks"}},
+		"admitted in part":          {given: together(nodesInOwnGroup, admit(cluster, 443, "10.0.0.0/20"), admit(cluster, 443, "10.0.16.0/24")), findings: []string{"info PathUnproven"}},
 		"admitted by a prefix list": {given: listed("10.0.0.0/8")},
 		"a prefix list of others":   {given: listed("192.168.0.0/16"), findings: []string{"error SecurityGroupBlocks"}},
-		"a prefix list not read":    {given: steps(nodesInOwnGroup, admit(cluster, 443, "pl-0a")), findings: []string{"info PathUnproven"}},
+		"a prefix list not read":    {given: together(nodesInOwnGroup, admit(cluster, 443, "pl-0a")), findings: []string{"info PathUnproven"}},
 		"a public endpoint lets the kubelet in, but not the pods": {
-			given: steps(nodesInOwnGroup, publicEndpointOnly("0.0.0.0/0")), findings: []string{"warning SecurityGroupBlocks"}, says: []string{"kubernetes Service"},
+			given: together(nodesInOwnGroup, publicEndpointOnly("0.0.0.0/0")), findings: []string{"warning SecurityGroupBlocks"}, says: []string{"kubernetes Service"},
 		},
 		"the kubelet's port is shut": {
-			given: steps(admitted, func(w *world) { w.group(nodeGroupID).Ingress = nil }), findings: []string{"warning SecurityGroupBlocks"},
+			given: together(admitted, func(w *world) { w.group(nodeGroupID).Ingress = nil }), findings: []string{"warning SecurityGroupBlocks"},
 			says: []string{"The control plane cannot reach the kubelets", "inbound TCP 10250"},
 		},
 		"nodes may send only within the VPC": {
-			given:    steps(admitted, func(w *world) { w.group(nodeGroupID).Egress = []snapshot.GroupRule{groupRuleFor(443, "10.0.0.0/16")} }),
+			given:    together(admitted, func(w *world) { w.group(nodeGroupID).Egress = []snapshot.GroupRule{groupRuleFor(443, "10.0.0.0/16")} }),
 			findings: []string{"error SecurityGroupBlocks"}, says: []string{"cannot reach EC2, ECR or S3", "outbound TCP 443 to the internet"},
 		},
 		"incident I: Karpenter 0.5 drops the group that is admitted": {
-			given: steps(twoClusterTaggedGroups, func(w *world) {
+			given: together(twoClusterTaggedGroups, func(w *world) {
 				w.install().Version, w.group(cluster).Position = "0.5.3", 9
 			}, admit(nodeGroupID, 10250, cluster)),
 			findings: []string{"error SecurityGroupBlocks"},
 		},
-		"a later Karpenter keeps it": {given: steps(twoClusterTaggedGroups, func(w *world) { w.install().Version, w.group(cluster).Position = "0.5.4", 9 })},
+		"a later Karpenter keeps it": {given: together(twoClusterTaggedGroups, func(w *world) { w.install().Version, w.group(cluster).Position = "0.5.4", 9 })},
 	}, plan.Network)
 }
 
@@ -80,7 +80,7 @@ func TestNetworkACLs(t *testing.T) {
 		w.class().SubnetTerms = []snapshot.Term{{ID: "subnet-0c"}}
 	}
 	nodes := func(ingress, egress rules) func(*world) {
-		return steps(onlyThird, ownACL("subnet-0c", ingress, egress))
+		return together(onlyThird, ownACL("subnet-0c", ingress, egress))
 	}
 	runScenarios(t, map[string]scenario{
 		"the least that works": {given: nodes(
@@ -99,7 +99,7 @@ func TestNetworkACLs(t *testing.T) {
 		},
 		"one of them is": {given: nodes(rules{open}, rules{deny(443, "10.0.0.0/20"), open}), findings: []string{"warning NetworkACLBlocks"}},
 		"one of them shuts nodes out": {
-			given: steps(onlyThird, ownACL("subnet-0a", rules{deny(443, "10.0.32.0/20"), open}, rules{open})), findings: []string{"warning NetworkACLBlocks"},
+			given: together(onlyThird, ownACL("subnet-0a", rules{deny(443, "10.0.32.0/20"), open}, rules{open})), findings: []string{"warning NetworkACLBlocks"},
 			says: []string{"denies inbound TCP 443"},
 		},
 		"the kubelet's port is shut":        {given: nodes(rules{deny(10250, vpc), open}, rules{open}), findings: []string{"warning NetworkACLBlocks"}},
@@ -130,15 +130,15 @@ func TestIPv6Paths(t *testing.T) {
 	}
 	runScenarios(t, map[string]scenario{
 		"a dual-stack cluster is sound": {given: ipv6},
-		"a subnet has no IPv6 range":    {given: steps(ipv6, func(w *world) { w.subnet("subnet-0b").IPv6CIDR = "" }), findings: []string{"error SubnetUnusable"}},
-		"a subnet assigns no address":   {given: steps(ipv6, func(w *world) { w.subnet("subnet-0b").AssignsIPv6 = false }), findings: []string{"warning SubnetUnusable"}},
-		"a subnet has no IPv4 range":    {given: steps(ipv6, func(w *world) { w.subnet("subnet-0b").CIDR = "" }), findings: []string{"error SubnetUnusable"}},
+		"a subnet has no IPv6 range":    {given: together(ipv6, func(w *world) { w.subnet("subnet-0b").IPv6CIDR = "" }), findings: []string{"error SubnetUnusable"}},
+		"a subnet assigns no address":   {given: together(ipv6, func(w *world) { w.subnet("subnet-0b").AssignsIPv6 = false }), findings: []string{"warning SubnetUnusable"}},
+		"a subnet has no IPv4 range":    {given: together(ipv6, func(w *world) { w.subnet("subnet-0b").CIDR = "" }), findings: []string{"error SubnetUnusable"}},
 		"an IPv4 rule does not admit IPv6": {
-			given: steps(nodesInOwnGroup, ipv6, admit(snapshottest.ClusterGroup, 443, "10.0.0.0/16")), findings: []string{"error SecurityGroupBlocks"}, says: []string{"over IPv6"},
+			given: together(nodesInOwnGroup, ipv6, admit(snapshottest.ClusterGroup, 443, "10.0.0.0/16")), findings: []string{"error SecurityGroupBlocks"}, says: []string{"over IPv6"},
 		},
-		"an IPv6 rule does":                       {given: steps(nodesInOwnGroup, ipv6, admit(snapshottest.ClusterGroup, 443, vpc))},
-		"the public endpoint may admit IPv6 only": {given: steps(ipv6, publicEndpointOnly(vpc))},
+		"an IPv6 rule does":                       {given: together(nodesInOwnGroup, ipv6, admit(snapshottest.ClusterGroup, 443, vpc))},
+		"the public endpoint may admit IPv6 only": {given: together(ipv6, publicEndpointOnly(vpc))},
 		"an IPv4 cluster cannot use that":         {given: publicEndpointOnly(vpc), findings: []string{"error PublicEndpointRefusesNodes"}},
-		"AWS's services still need IPv4":          {given: steps(ipv6, withoutNAT), findings: []string{"error NoRouteOut"}},
+		"AWS's services still need IPv4":          {given: together(ipv6, withoutNAT), findings: []string{"error NoRouteOut"}},
 	}, plan.Network)
 }

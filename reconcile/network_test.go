@@ -21,11 +21,11 @@ func TestRoutesOut(t *testing.T) {
 			given:    func(w *world) { w.addSubnet("subnet-0c", "10.0.32.0/20", "", snapshottest.DiscoveryTags()) },
 			findings: []string{"error NoRouteOut"}, says: []string{"subnet-0c", "the main route table rtb-0main"},
 		},
-		"a main table with a way out serves": {given: steps(defaultRoute(snapshottest.MainTable, snapshottest.NATGateway),
+		"a main table with a way out serves": {given: together(defaultRoute(snapshottest.MainTable, snapshottest.NATGateway),
 			func(w *world) { w.addSubnet("subnet-0c", "10.0.32.0/20", "", snapshottest.DiscoveryTags()) })},
 		"a subnet that is not selected is not judged": {given: func(w *world) { w.addSubnet("subnet-0c", "10.0.32.0/20", "", nil) }},
 		"a default route in two halves serves": {
-			given: steps(withoutNAT, addRoute(private, "0.0.0.0/1", snapshottest.NATGateway), addRoute(private, "128.0.0.0/1", snapshottest.NATGateway)),
+			given: together(withoutNAT, addRoute(private, "0.0.0.0/1", snapshottest.NATGateway), addRoute(private, "128.0.0.0/1", snapshottest.NATGateway)),
 		},
 		"a blackhole route is named with its target": {
 			given:    func(w *world) { w.routeTable(private).Routes[1].State = "blackhole" },
@@ -33,30 +33,30 @@ func TestRoutesOut(t *testing.T) {
 		},
 		"a transit gateway cannot be proved": {given: defaultRoute(private, "tgw-0a"), findings: []string{"info PathUnproven"}, says: []string{"tgw-0a"}},
 		"nor can a hub that may hold the endpoints": {
-			given: steps(withoutNAT, addRoute(private, "10.0.0.0/8", "tgw-0a")), findings: []string{"info PathUnproven"},
+			given: together(withoutNAT, addRoute(private, "10.0.0.0/8", "tgw-0a")), findings: []string{"info PathUnproven"},
 		},
 		"nor can a proxy": {
-			given: steps(withoutNAT, func(w *world) { w.class().UserData.Proxy = true }), findings: []string{"info PathUnproven"}, says: []string{"proxy"},
+			given: together(withoutNAT, func(w *world) { w.class().UserData.Proxy = true }), findings: []string{"info PathUnproven"}, says: []string{"proxy"},
 		},
 		"nor can a firewall between two subnets, in either direction": {
 			given: addRoute(private, "10.0.16.0/20", "vpce-0f"), findings: []string{"info PathUnproven", "info PathUnproven"},
 		},
 		"without the classes, a fault of the tagged subnets is only a warning": {
-			given: steps(withoutNAT, taggedPublicSubnet, apiServerUnreachable), findings: []string{"warning NoRouteOut"}, says: []string{"classes could not be read"},
+			given: together(withoutNAT, taggedPublicSubnet, apiServerDown), findings: []string{"warning NoRouteOut"}, says: []string{"classes could not be read"},
 		},
 
 		"incident F: a public subnet gives nodes no address": {
 			given: taggedPublicSubnet, findings: []string{"error NoPublicAddress"}, says: []string{"subnet-0p", "igw-0a", "add Untag to spec.allow"},
 		},
-		"a public subnet that assigns addresses serves": {given: steps(taggedPublicSubnet, assigning)},
-		"a class may ask for the address":               {given: steps(taggedPublicSubnet, publicOnPurpose)},
+		"a public subnet that assigns addresses serves": {given: together(taggedPublicSubnet, assigning)},
+		"a class may ask for the address":               {given: together(taggedPublicSubnet, publicOnPurpose)},
 		"a class may refuse the address": {
-			given:    steps(taggedPublicSubnet, assigning, func(w *world) { w.class().PublicIP = new(false) }),
+			given:    together(taggedPublicSubnet, assigning, func(w *world) { w.class().PublicIP = new(false) }),
 			findings: []string{"error NoPublicAddress"}, says: []string{"associatePublicIPAddress: false"},
 		},
-		"a launch template may ask for it unseen": {given: steps(taggedPublicSubnet, func(w *world) { w.class().LaunchTemplate = "own" })},
+		"a launch template may ask for it unseen": {given: together(taggedPublicSubnet, func(w *world) { w.class().LaunchTemplate = "own" })},
 		"blocking ingress cuts off public nodes, and not a NAT": {
-			given: steps(taggedPublicSubnet, publicOnPurpose,
+			given: together(taggedPublicSubnet, publicOnPurpose,
 				func(w *world) { w.subnet(snapshottest.PublicSubnet).PublicAccessBlock = "block-ingress" }),
 			findings: []string{"warning InternetAccessBlocked"}, says: []string{"Nodes in subnet-0p may fail"},
 		},
@@ -68,7 +68,7 @@ func TestRoutesOut(t *testing.T) {
 		"a failed NAT":  {given: func(w *world) { w.nat().State = "failed" }, findings: []string{"error NATUnusable"}},
 		"a private NAT": {given: func(w *world) { w.nat().Private = true }, findings: []string{"error NATUnusable"}},
 		"a private NAT before a transit gateway": {
-			given: steps(defaultRoute(public, "tgw-0a"), func(w *world) { w.nat().Private = true }), findings: []string{"info PathUnproven"},
+			given: together(defaultRoute(public, "tgw-0a"), func(w *world) { w.nat().Private = true }), findings: []string{"info PathUnproven"},
 		},
 		"a NAT before a detached gateway": {
 			given: func(w *world) { w.routeTable(public).Routes[1].State = "blackhole" }, findings: []string{"error RouteBlackholed"}, says: []string{"igw-0a"},
@@ -87,18 +87,18 @@ func TestPublicAccessCIDRs(t *testing.T) {
 		"hold the NAT's address":              {given: publicEndpointOnly(office, "203.0.113.0/28")},
 		"do not matter beside private access": {given: func(w *world) { w.Cluster.Value.PublicAccessCIDRs = []string{office} }},
 		"lack one of the NAT's two addresses": {
-			given:    steps(publicEndpointOnly("203.0.113.10/32"), func(w *world) { w.nat().PublicIPs = append(w.nat().PublicIPs, "203.0.113.11") }),
+			given:    together(publicEndpointOnly("203.0.113.10/32"), func(w *world) { w.nat().PublicIPs = append(w.nat().PublicIPs, "203.0.113.11") }),
 			findings: []string{"warning PublicEndpointRefusesNodes"},
 		},
 		"cannot hold a public node's address": {
-			given:    steps(publicEndpointOnly("203.0.113.10/32"), taggedPublicSubnet, func(w *world) { w.class().PublicIP = new(true) }),
+			given:    together(publicEndpointOnly("203.0.113.10/32"), taggedPublicSubnet, func(w *world) { w.class().PublicIP = new(true) }),
 			findings: []string{"error PublicEndpointRefusesNodes"}, says: []string{"Nodes in subnet-0p cannot"},
 		},
 		"may hold an address beyond a transit gateway": {
-			given: steps(publicEndpointOnly(office), defaultRoute(snapshottest.PrivateTable, "tgw-0a")), findings: []string{"info PathUnproven"},
+			given: together(publicEndpointOnly(office), defaultRoute(snapshottest.PrivateTable, "tgw-0a")), findings: []string{"info PathUnproven"},
 		},
 		"are out of reach of a private VPC": {
-			given: steps(privateCluster, publicEndpointOnly("0.0.0.0/0")), findings: []string{"error NoRouteOut"},
+			given: together(privateCluster, publicEndpointOnly("0.0.0.0/0")), findings: []string{"error NoRouteOut"},
 			says: []string{"cannot reach the API server:", "private endpoint access"},
 		},
 	}, plan.Network)
@@ -112,7 +112,7 @@ func TestSubnetsAndDNS(t *testing.T) {
 	runScenarios(t, map[string]scenario{
 		"a full subnet shuts its zone": {given: full, findings: []string{"error SubnetFull"}, says: []string{"subnet-0a", "us-west-2a"}},
 		"unless the zone has another": {
-			given: steps(full, func(w *world) { w.subnet("subnet-0b").Zone = "us-west-2a" }), findings: []string{"warning SubnetFull"},
+			given: together(full, func(w *world) { w.subnet("subnet-0b").Zone = "us-west-2a" }), findings: []string{"warning SubnetFull"},
 		},
 		"one address is not none": {given: func(w *world) { w.subnet("subnet-0a").FreeAddresses = 1 }},
 		"an unavailable subnet":   {given: func(w *world) { w.subnet("subnet-0a").State = "unavailable" }, findings: []string{"error SubnetUnusable"}},
@@ -135,7 +135,7 @@ func TestSubnetsAndDNS(t *testing.T) {
 func TestAFailedNetworkReadIsUnknownAndNeverAnError(t *testing.T) {
 	blind := func(fail func(*snapshot.Network)) scenario {
 		return scenario{
-			given:    steps(withEndpoints("ec2"), publicEndpointOnly("203.0.113.10/32"), func(w *world) { fail(&w.Network) }),
+			given:    together(withEndpoints("ec2"), publicEndpointOnly("203.0.113.10/32"), func(w *world) { fail(&w.Network) }),
 			findings: []string{"unknown ReadFailed"}, says: []string{"throttled"},
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
 )
 
@@ -35,7 +36,11 @@ func (n *nodeRoleCheck) abilities() []nodeAbility {
 		abilities = append(abilities, nodeAbility{
 			what: "describe instances", effect: "its nodes cannot learn their own name, and the kubelet never starts", severity: plan.Error,
 			managedPolicy: workerNodePolicy, requests: requestsOn("*", "ec2:DescribeInstances"),
-		}, nodeAbility{
+		})
+	}
+	// The user data that Karpenter writes has all the cluster's details.
+	if len(n.classesWhere(bootstrapsItself)) > 0 {
+		abilities = append(abilities, nodeAbility{
 			what: "describe the cluster", effect: "a node fails to start if its user data leaves out a detail of the cluster", severity: plan.Warning,
 			managedPolicy: workerNodePolicy, requests: requestsOn(f.cluster.ARN, "eks:DescribeCluster"),
 		})
@@ -48,15 +53,20 @@ func (n *nodeRoleCheck) abilities() []nodeAbility {
 	if cni.usesNodeRole {
 		abilities = append(abilities, f.cniAbility())
 	}
-	if agent := f.snap.Kubernetes.PodIdentityAgent; cni.podIdentity || agent.Found() && !agent.Value.Disabled {
-		abilities = append(abilities, f.podIdentityAbility(cni.podIdentity))
+	cniNeedsIt := cni.source == viaPodIdentity
+	if agent := f.snap.Kubernetes.PodIdentityAgent; cniNeedsIt || agent.Found() && !agent.Value.Disabled {
+		abilities = append(abilities, f.podIdentityAbility(cniNeedsIt))
 	}
 	return abilities
 }
 
+func bootstrapsItself(c *class) bool {
+	return c.AMIFamily == karpenter.FamilyCustom || c.LaunchTemplate != ""
+}
+
 // onlyWindows takes the declared OS for a custom AMI, whose family does not tell.
 func (n *nodeRoleCheck) onlyWindows() bool {
-	linux := func(c *class) bool { return !launchesWindows(c) && c.AMIFamily != "Custom" }
+	linux := func(c *class) bool { return !launchesWindows(c) && c.AMIFamily != karpenter.FamilyCustom }
 	return n.allClasses(launchesWindows) || n.spec.OS == v1alpha1.OSWindows && len(n.classesWhere(linux)) == 0
 }
 

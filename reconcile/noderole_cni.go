@@ -13,27 +13,31 @@ import (
 type cniCredentials struct {
 	usesNodeRole bool
 	ownRole      string
-	podIdentity  bool
+	podCredentials
 	// doubt is the reason of a failed read that leaves it open.
 	doubt string
 }
 
 func (f *facts) cniIdentity() cniCredentials {
 	cni := f.snap.Kubernetes.VPCCNI
-	association, annotation := f.snap.PodIdentity[cni.Value.ServiceAccountKey()], cni.Value.IRSARole
+	account := cni.Value.ServiceAccountKey()
+	association, annotation := f.snap.PodIdentity[account], cni.Value.IRSARole
 	switch {
 	case cni.Unknown():
 		return cniCredentials{doubt: cni.Why()}
 	case cni.Absent() || cni.Value.Disabled:
 		return cniCredentials{}
 	case association.Found(): // EKS prefers it to the annotation.
-		return cniCredentials{ownRole: cmp.Or(association.Value.TargetRoleARN, association.Value.RoleARN), podIdentity: true}
+		return cniCredentials{
+			ownRole:        cmp.Or(association.Value.TargetRoleARN, association.Value.RoleARN),
+			podCredentials: podCredentials{account, viaPodIdentity, association.Value},
+		}
 	case association.Unknown():
 		return cniCredentials{doubt: association.Why()}
 	case annotation.Unknown():
 		return cniCredentials{doubt: annotation.Why()}
 	}
-	return cniCredentials{ownRole: annotation.Value, usesNodeRole: annotation.Value == ""}
+	return cniCredentials{ownRole: annotation.Value, usesNodeRole: annotation.Value == "", podCredentials: podCredentials{serviceAccount: account, source: viaIRSA}}
 }
 
 // checkCNIRole only reports: no policy declares aws-node's role.
@@ -48,12 +52,15 @@ func checkCNIRole(f *facts, p *plan.Plan) {
 	}
 	role, ability, name := f.role(roleARN), f.cniAbility(), arn.Name(roleARN)
 	finding := plan.Finding{Code: plan.CNIRoleBroken, Subject: roleARN}
-	switch rights := f.rightsOf(role.Value); {
+	switch rights, refusal := f.rightsOf(role.Value), f.whyCNIGetsNoCredentials(cni); {
 	case role.Unknown():
 		finding = unread(plan.NodeRole, roleARN, "aws-node's role "+name, role)
 	case role.Absent():
 		finding.Message = fmt.Sprintf("aws-node runs as the role %s, which does not exist, so nodes stay NotReady.", name)
 		finding.Fix = "Create the role, or take it away from the aws-node service account and plan again."
+	case refusal != "":
+		finding.Message = fmt.Sprintf("aws-node gets no credentials for its role %s through %s, so nodes stay NotReady.", name, cni.source)
+		finding.Evidence, finding.Fix = []string{refusal}, "Mend that, or take the role away from the aws-node service account and plan again."
 	case !rights.Found():
 		finding = unread(plan.NodeRole, roleARN, "the policies of aws-node's role "+name, rights)
 	default:
@@ -72,4 +79,23 @@ func checkCNIRole(f *facts, p *plan.Plan) {
 		}
 	}
 	p.Report(finding)
+}
+
+// whyCNIGetsNoCredentials is empty unless that is proved.
+func (f *facts) whyCNIGetsNoCredentials(cni cniCredentials) string {
+	a := f.irsaAdmission(cni.podCredentials)
+	switch {
+	case cni.source == viaIRSA && f.snap.IAM.OIDCProvider.Absent():
+		return "IAM has no OIDC provider for this cluster"
+	case cni.source == viaIRSA:
+	case f.snap.Kubernetes.PodIdentityAgent.Absent() && !f.cluster.AutoMode:
+		return "the add-on eks-pod-identity-agent is not installed"
+	default:
+		a = f.podIdentityAdmission(cni.podCredentials)
+	}
+	first := f.role(cmp.Or(cni.association.RoleARN, cni.ownRole)).Value
+	if action, result, err := a.judge(first); err == nil && result.Decision.Denied() {
+		return fmt.Sprintf("%s in the trust policy of %s: %s", action, first.Name, result)
+	}
+	return ""
 }

@@ -64,7 +64,7 @@ func (n *nodeRoleCheck) fillProfile(finding *plan.Finding, create bool) {
 
 // rivalForProfile names another role for which the same profile is declared.
 func (n *nodeRoleCheck) rivalForProfile() string {
-	for _, policy := range n.f.allPolicies() {
+	for _, policy := range n.f.standing {
 		for _, other := range policy.Spec.NodeRoles {
 			if arn.Key(other.InstanceProfile) == arn.Key(n.spec.InstanceProfile) && !arn.SameRole(other.Role, n.arn) {
 				return arn.Name(other.Role)

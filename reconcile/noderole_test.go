@@ -52,7 +52,14 @@ func TestNodeRoleAbilities(t *testing.T) {
 	lacks, attaches, denied, blind := []string{lack}, []string{attach}, []string{"error NodeRoleDenied"}, []string{"unknown ReadFailed"}
 	noCNI := nodeRoleWithout("cni")
 	ipv6 := func(w *world) { w.Cluster.Value.IPv6 = true }
-	soundAwsNode := awsNodeRunsAs(snapshottest.Role(awsNodeRole, "", snapshottest.NodePolicies()...))
+	trustsAwsNode := strings.Replace(snapshottest.IRSATrust, ":karpenter", ":aws-node", 1)
+	const trustsAgent = `{"Statement":{"Effect":"Allow","Principal":{"Service":"pods.eks.amazonaws.com"},"Action":["sts:AssumeRole","sts:TagSession"]}}`
+	onPodIdentity := together(awsNodeRunsAs(snapshottest.Role(awsNodeRole, trustsAgent, snapshottest.NodePolicies()...)), func(w *world) {
+		w.PodIdentity["kube-system/aws-node"] = snapshot.Found(snapshot.PodIdentityAssociation{RoleARN: awsNodeRole})
+	})
+	cannotDescribeCluster := together(nodeRoleWithout("worker"), nodeRoleWith(snapshottest.Allowing("own", "ec2:Describe*")))
+	brokenCNI := []string{"error CNIRoleBroken"}
+	soundAwsNode := awsNodeRunsAs(snapshottest.Role(awsNodeRole, trustsAwsNode, snapshottest.NodePolicies()...))
 	noPodIdentityRight := together(nodeRoleWithout("worker"), nodeRoleWith(snapshottest.Allowing("own", "ec2:Describe*", "eks:DescribeCluster")))
 	agent := func(w *world) { w.Kubernetes.PodIdentityAgent = snapshot.Found(snapshot.Workload{}) }
 	runScenarios(t, map[string]scenario{
@@ -71,8 +78,9 @@ func TestNodeRoleAbilities(t *testing.T) {
 			})),
 			findings: []string{"info NodeRoleUnproven"}, says: []string{"ec2:CreateTags"},
 		},
-		"describing the cluster is a warning": {
-			given:    together(nodeRoleWithout("worker"), nodeRoleWith(snapshottest.Allowing("own", "ec2:Describe*"))),
+		"Karpenter's user data need not describe the cluster": {given: cannotDescribeCluster},
+		"a class's own may": {
+			given:    together(cannotDescribeCluster, func(w *world) { w.class().AMIFamily = "Custom" }),
 			findings: []string{"warning NodeRoleLacksPermissions"}, changes: attaches,
 		},
 		"a Deny is named, and nothing attached": {
@@ -107,16 +115,18 @@ func TestNodeRoleAbilities(t *testing.T) {
 		"not when Linux shares the role":   {given: together(noCNI, secondClassOnRole, windowsDeclared, windowsClass), findings: lacks, changes: attaches},
 		"unknown when aws-node is unseen":  {given: together(noCNI, func(w *world) { w.Kubernetes.VPCCNI = snapshot.Failed[snapshot.Workload]("forbidden") }), findings: blind},
 		"or its association":               {given: together(noCNI, func(w *world) { delete(w.PodIdentity, "kube-system/aws-node") }), findings: blind},
-		"aws-node's own role lacks them":   {given: awsNodeRunsAs(snapshottest.Role(awsNodeRole, "")), findings: []string{"error CNIRoleBroken"}},
+		"aws-node's own role lacks them":   {given: awsNodeRunsAs(snapshottest.Role(awsNodeRole, trustsAwsNode)), findings: brokenCNI},
+		"or does not trust it":             {given: awsNodeRunsAs(snapshottest.Role(awsNodeRole, snapshottest.EC2Trust, snapshottest.NodePolicies()...)), findings: brokenCNI, says: []string{"sts:AssumeRoleWithWebIdentity"}},
+		"or has no OIDC provider":          {given: together(soundAwsNode, func(w *world) { w.IAM.OIDCProvider = snapshot.Absent[snapshot.OIDCProvider]() }), findings: brokenCNI},
+		"aws-node on Pod Identity":         {given: together(onPodIdentity, agent)},
+		"without the agent":                {given: onPodIdentity, findings: brokenCNI, says: []string{"eks-pod-identity-agent"}},
 		"aws-node's own role is gone":      {given: awsNodeRunsAs(snapshot.Absent[snapshot.Role]()), findings: []string{"error CNIRoleBroken"}},
 		"IPv4 rights do not serve IPv6":    {given: ipv6, findings: lacks, says: []string{`"ec2:AssignIpv6Addresses"`, "network-interface/eni-*"}},
 		"IPv6 needs none of them":          {given: together(ipv6, noCNI, nodeRoleWith(snapshottest.Allowing("v6", "ec2:AssignIpv6Addresses", "ec2:CreateTags")))},
 		"Pod Identity matters only if run": {given: noPodIdentityRight},
 		"and is then a warning":            {given: together(noPodIdentityRight, agent), findings: []string{"warning NodeRoleLacksPermissions"}, changes: attaches},
 		"or an error if aws-node needs it": {
-			given: together(noPodIdentityRight, agent, soundAwsNode, func(w *world) {
-				w.PodIdentity["kube-system/aws-node"] = snapshot.Found(snapshot.PodIdentityAssociation{RoleARN: awsNodeRole})
-			}),
+			given:    together(noPodIdentityRight, agent, onPodIdentity),
 			findings: lacks, changes: attaches,
 		},
 	}, plan.NodeRole)

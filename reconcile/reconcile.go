@@ -52,6 +52,8 @@ func whyWithheld(f *facts, p *plan.Plan, c plan.Change) string {
 		return "nodejoin could not read its own identity, and never changes its own role"
 	case slices.ContainsFunc(c.Write.Needs().Roles, f.isOwnRole):
 		return "nodejoin runs as this role, and never changes its own"
+	case (c.Concern == plan.NodeRole || c.Concern == plan.Access) && slices.ContainsFunc(c.Write.Needs().Roles, f.mayBeKarpenters):
+		return "Karpenter's identity could not be read, and this role may be Karpenter's own"
 	}
 	return ""
 }

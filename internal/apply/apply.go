@@ -6,10 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/cloud"
 	"github.com/nodejoin/nodejoin/internal/kube"
 	"github.com/nodejoin/nodejoin/internal/plan"
@@ -100,30 +98,11 @@ func (r *run) stepFor(batch []plan.Change) step {
 // obstacle says why a change must not be tried.
 func (r *run) obstacle(ctx context.Context, change plan.Change) error {
 	for _, earlier := range r.done {
-		if earlier.Err != nil && dependsOn(change.Write, earlier.Change.Write) {
+		if earlier.Err != nil && change.DependsOn(earlier.Change) {
 			return fmt.Errorf("not tried, because %s failed for %s", earlier.Change.Action, earlier.Change.Subject)
 		}
 	}
 	return ctx.Err()
-}
-
-func dependsOn(later, earlier plan.Write) bool {
-	switch earlier := earlier.(type) {
-	case plan.CreateRole:
-		// PassRole needs no role, and shares a write with grants that matter without one.
-		if grant, ok := later.(plan.GrantPermissions); ok {
-			return arn.SameRole(grant.RoleARN, earlier.RoleARN)
-		}
-		return slices.ContainsFunc(later.Needs().Roles, func(role string) bool { return arn.SameRole(role, earlier.RoleARN) })
-	case plan.CreateInstanceProfile:
-		add, ok := later.(plan.AddRoleToInstanceProfile)
-		return ok && add.Name == earlier.Name
-	case plan.CreateTags:
-		// Untagging counts on the subnets that were to be tagged.
-		_, ok := later.(plan.DeleteTags)
-		return ok
-	}
-	return false
 }
 
 // errOvertaken means that the fresh read no longer supports the planned write.

@@ -127,10 +127,11 @@ func judge(in Input, snap *snapshot.Snapshot, gate *plan.Gate) plan.Plan {
 			return gate.Refusal(c)
 		case len(in.Only) > 0 && !slices.Contains(in.Only, c.Concern):
 			return "--only does not list " + string(c.Concern)
-		case in.Hold != nil:
-			return in.Hold(c)
 		}
 		return ""
 	})
+	if in.Hold != nil {
+		p.Withhold(in.Hold)
+	}
 	return p
 }

@@ -96,8 +96,15 @@ func describePrincipal(s *statement) string {
 }
 
 // AllowsAWSPrincipals reports whether some Allow names an account, a user or a role.
-func (d *Document) AllowsAWSPrincipals() bool {
+func (d *Document) AllowsAWSPrincipals() bool { return d.allowsAny((*policy.Principal).AWS) }
+
+// AllowsFederatedPrincipals reports whether some Allow names an identity provider.
+func (d *Document) AllowsFederatedPrincipals() bool {
+	return d.allowsAny((*policy.Principal).Federated)
+}
+
+func (d *Document) allowsAny(ofKind func(*policy.Principal) *policy.StringOrSlice) bool {
 	return slices.ContainsFunc(d.statements, func(s statement) bool {
-		return !s.deny && s.principal != nil && len(values(s.principal.AWS())) > 0
+		return !s.deny && s.principal != nil && len(values(ofKind(s.principal))) > 0
 	})
 }

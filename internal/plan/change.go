@@ -1,5 +1,11 @@
 package plan
 
+import (
+	"slices"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
+)
+
 // Action names a kind of write.
 type Action string
 
@@ -26,6 +32,22 @@ type Write interface {
 
 // Key identifies the change from one plan to the next.
 func (c Change) Key() string { return digest([]any{c.Action, c.Write}) }
+
+// DependsOn reports whether the change needs a role or a profile that the earlier one creates.
+func (c Change) DependsOn(earlier Change) bool {
+	switch made := earlier.Write.(type) {
+	case CreateRole:
+		// PassRole needs no role, and shares a write with grants that matter without one.
+		if grant, ok := c.Write.(GrantPermissions); ok {
+			return arn.SameRole(grant.RoleARN, made.RoleARN)
+		}
+		return slices.ContainsFunc(c.Write.Needs().Roles, func(role string) bool { return arn.SameRole(role, made.RoleARN) })
+	case CreateInstanceProfile:
+		add, ok := c.Write.(AddRoleToInstanceProfile)
+		return ok && add.Name == made.Name
+	}
+	return false
+}
 
 // The marks on what nodejoin creates in AWS. Later releases must go on recognising them.
 const (

@@ -69,8 +69,8 @@ var (
 	})
 	CNIRoleBroken = define(Entry{
 		Code: "CNIRoleBroken", Concern: NodeRole, Link: LinkRole, Severity: Error,
-		Meaning: "aws-node has a role of its own, which does not exist or may not manage network interfaces. Nodes register and stay NotReady, whatever the node role may do.",
+		Meaning: "aws-node has a role of its own, which does not exist, cannot be assumed, or may not manage network interfaces. Nodes register and stay NotReady, whatever the node role may do.",
 		Logs:    []string{"cni plugin not initialized", "MissingIAMPermissions"},
-		Mend:    "Give that role the CNI's permissions, or take it away from the aws-node service account. nodejoin does not change it.",
+		Mend:    "Have that role trust aws-node and give it the CNI's permissions, or take it away from the aws-node service account. nodejoin does not change it.",
 	})
 )

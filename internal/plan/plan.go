@@ -5,7 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"slices"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
 )
 
 // Plan is the verdict on one policy. Its JSON form is an element of the report's "policies".
@@ -125,11 +128,17 @@ func (p Plan) Applicable() []Change {
 	return slices.DeleteFunc(slices.Clone(p.Changes), func(c Change) bool { return c.Withheld != "" })
 }
 
-// Withhold marks each change for which why gives a reason. An earlier reason stands.
+// Withhold marks each change for which why gives a reason, and those that depend on one. An earlier reason stands.
 func (p *Plan) Withhold(why func(Change) string) {
-	for i, c := range p.Changes {
+	for i := range p.Changes {
+		c := &p.Changes[i]
 		if c.Withheld == "" {
-			p.Changes[i].Withheld = why(c)
+			c.Withheld = why(*c)
+		}
+		for j := 0; j < i && c.Withheld == ""; j++ {
+			if earlier := &p.Changes[j]; earlier.Withheld != "" && c.DependsOn(*earlier) {
+				c.Withheld = fmt.Sprintf("%s has to be created first", arn.Name(earlier.Subject))
+			}
 		}
 	}
 }
