@@ -37,9 +37,10 @@ type StatementCondition struct {
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^[0-9A-Za-z./-]+:[ -~]+$')`,message="must be a condition key, such as aws:RequestedRegion"
 	Key string `json:"key"`
-	// Values are what the key is compared with.
+	// Values are what the key is compared with. IAM takes only Latin-1.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=20
 	// +kubebuilder:validation:items:MaxLength=1024
+	// +kubebuilder:validation:items:Pattern=`^[ -ÿ]*$`
 	Values []string `json:"values"`
 }

@@ -159,8 +159,10 @@ spec:
                                   rule: self.matches('^(Null|(ForAllValues:|ForAnyValue:)?(String(Not)?(Equals(IgnoreCase)?|Like)|(Numeric|Date)((Not)?Equals|(Less|Greater)Than(Equals)?)|Arn(Not)?(Equals|Like)|(Not)?IpAddress|Bool|BinaryEquals)(IfExists)?)$')
                               values:
                                 description: Values are what the key is compared with.
+                                  IAM takes only Latin-1.
                                 items:
                                   maxLength: 1024
+                                  pattern: ^[ -ÿ]*$
                                   type: string
                                 maxItems: 20
                                 minItems: 1

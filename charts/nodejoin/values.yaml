@@ -35,7 +35,7 @@ operator:
 # One repair of the policies in the cluster.
 repairJob:
   enabled: false
-  hook: true # run after each install, upgrade or Argo CD sync, and fail only if a write fails
+  hook: true # run after each install, upgrade or Argo CD sync, and pass whatever drift remains, unless a write fails
   allowWrites: [access, iam, tags]
   allowedRoles: []
   allowedTagKeys: [karpenter.sh/discovery*]

@@ -3,6 +3,8 @@ package apply
 import (
 	"context"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
@@ -27,8 +29,15 @@ func (r *run) sendEntry(ctx context.Context, role snapshot.Role, entryType strin
 		ClusterName: &r.Cluster.Name, PrincipalArn: &role.ARN, Type: &entryType,
 		Tags: map[string]string{plan.OwnerTag: r.Cluster.Name, plan.RoleIDTag: role.ID},
 	})
+	// IAM has just shown the role, and EKS learns of a new one later.
+	if cloud.ErrorCode(err) == "InvalidParameterException" && strings.Contains(err.Error(), "invalid principal") {
+		return again{err}
+	}
 	return r.whileNew(err, role.ARN)
 }
+
+// recreatePatience is how long a deleted entry's successor is tried for, whatever else says to stop.
+const recreatePatience = 15 * time.Second
 
 // replaceEntry deletes and creates, since an entry's type and role cannot be changed.
 func (r *run) replaceEntry(w plan.ReplaceAccessEntry) step {
@@ -69,8 +78,16 @@ func (r *run) replaceEntry(w plan.ReplaceAccessEntry) step {
 		}
 		return true, err
 	}
-	// A request to stop must not fall between the two calls.
-	return func(ctx context.Context) (bool, error) { return replace(context.WithoutCancel(ctx)) }
+	// Neither a request to stop nor the run's deadline may fall between the two calls.
+	return func(ctx context.Context) (bool, error) {
+		ctx = context.WithoutCancel(ctx)
+		sent, err := replace(ctx)
+		if !deleteSent || !mayPass(err) {
+			return sent, err
+		}
+		_, err = persist(ctx, time.Now().Add(recreatePatience), replace)
+		return true, err
+	}
 }
 
 // holdsNothing refuses an entry that gives more than a node's rights, which a delete would lose.

@@ -54,7 +54,7 @@ func Changes(ctx context.Context, target Target, changes []plan.Change) []Outcom
 			for _, change := range batch {
 				r.Starting(change)
 			}
-			wrote, err = r.persist(ctx, r.stepFor(batch))
+			wrote, err = persist(ctx, r.giveUp, r.stepFor(batch))
 		}
 		for _, change := range batch {
 			r.done = append(r.done, Outcome{Change: change, Wrote: wrote, Err: err})

@@ -19,8 +19,13 @@ type again struct{ error }
 
 func (a again) Unwrap() error { return a.error }
 
+func mayPass(err error) bool {
+	_, lagging := errors.AsType[again](err)
+	return lagging || cloud.Transient(err)
+}
+
 // persist repeats a step while its failure may pass.
-func (r *run) persist(ctx context.Context, attempt step) (wrote bool, err error) {
+func persist(ctx context.Context, giveUp time.Time, attempt step) (wrote bool, err error) {
 	for n := 1; ; n++ {
 		sent, err := attempt(ctx)
 		if err == nil {
@@ -28,8 +33,7 @@ func (r *run) persist(ctx context.Context, attempt step) (wrote bool, err error)
 		}
 		// A write that got no clear answer is counted once its effect is seen.
 		wrote = wrote || sent && cloud.Transient(err)
-		_, lagging := errors.AsType[again](err)
-		if !lagging && !cloud.Transient(err) || n >= leastAttempts && time.Now().After(r.giveUp) || !Pause(ctx, n) {
+		if !mayPass(err) || n >= leastAttempts && time.Now().After(giveUp) || !Pause(ctx, n) {
 			return false, errors.New(cloud.Explain(err))
 		}
 	}
@@ -48,7 +52,7 @@ func Pause(ctx context.Context, n int) bool {
 // whileNew has a step tried again when AWS does not yet know a role or profile made in this run.
 func (r *run) whileNew(err error, refs ...string) error {
 	code := cloud.ErrorCode(err)
-	unknownToAWS := observe.IsAbsent(err) || code == cloud.IAMNotFound || code == "InvalidParameterException"
+	unknownToAWS := observe.IsAbsent(err) || code == cloud.IAMNotFound || code == "InvalidParameterException" || code == "InvalidParameterValue"
 	if unknownToAWS && slices.ContainsFunc(refs, func(ref string) bool { return r.created[arn.Key(ref)] }) {
 		return again{err}
 	}

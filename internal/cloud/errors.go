@@ -14,6 +14,8 @@ import (
 // The codes with which the services say that something does not exist, or exists already.
 const (
 	IAMNotFound = "NoSuchEntity"
+	// IAMInvalid is the answer for a name that nothing could have.
+	IAMInvalid  = "ValidationError"
 	IAMExists   = "EntityAlreadyExists"
 	EKSNotFound = "ResourceNotFoundException"
 	EKSExists   = "ResourceInUseException"

@@ -51,7 +51,7 @@ func (p *pass) readImageBatch(ctx context.Context, ids []string) snapshot.Read[[
 	return read(ctx, p, changing, "images "+strings.Join(ids, " "), func() ([]snapshot.Image, error) {
 		pages := ec2.NewDescribeImagesPaginator(p.AWS.EC2, &ec2.DescribeImagesInput{
 			Filters:           []ec2types.Filter{{Name: aws.String("image-id"), Values: ids}},
-			IncludeDeprecated: aws.Bool(true),
+			IncludeDeprecated: aws.Bool(true), IncludeDisabled: aws.Bool(true),
 		})
 		return cloud.All(ctx, pages, func(page *ec2.DescribeImagesOutput) []snapshot.Image { return convert(page.Images, toImage) })
 	})

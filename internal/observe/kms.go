@@ -40,6 +40,10 @@ func (p *pass) followKey(ctx context.Context, cluster snapshot.Cluster, ref stri
 }
 
 func (p *pass) readKey(ctx context.Context, cluster snapshot.Cluster, ref string) snapshot.Read[snapshot.Key] {
+	// Describing one of AWS's aliases would create its key.
+	if strings.HasPrefix(ref, "alias/aws/") || strings.Contains(ref, ":alias/aws/") {
+		return snapshot.Found(snapshot.Key{State: "Enabled", AWSManaged: true})
+	}
 	key := read(ctx, p, changing, "key "+ref, func() (snapshot.Key, error) {
 		out, err := p.AWS.KMS.DescribeKey(ctx, &kms.DescribeKeyInput{KeyId: &ref})
 		if err != nil {

@@ -60,7 +60,7 @@ func (p *pass) readProfilesOfRole(ctx context.Context, role string) snapshot.Rea
 func InstanceProfile(ctx context.Context, client cloud.IAMReader, name string) (snapshot.InstanceProfile, error) {
 	out, err := client.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &name})
 	if err != nil {
-		return snapshot.InstanceProfile{}, absentOn(err, cloud.IAMNotFound)
+		return snapshot.InstanceProfile{}, absentOn(err, cloud.IAMNotFound, cloud.IAMInvalid)
 	}
 	return toProfile(orZero(out.InstanceProfile)), nil
 }

@@ -90,7 +90,7 @@ func readEach(list snapshot.Read[[]string], one func(string) snapshot.Read[snaps
 func Role(ctx context.Context, client cloud.IAMReader, name string) (snapshot.Role, error) {
 	out, err := client.GetRole(ctx, &iam.GetRoleInput{RoleName: &name})
 	if err != nil {
-		return snapshot.Role{}, absentOn(err, cloud.IAMNotFound)
+		return snapshot.Role{}, absentOn(err, cloud.IAMNotFound, cloud.IAMInvalid)
 	}
 	live := orZero(out.Role)
 	role := snapshot.Role{

@@ -2,6 +2,7 @@ package permissions
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,7 +36,8 @@ type Scope struct {
 
 // ForGuards covers every policy that the guard flags would let through.
 func ForGuards(place Place, roleGlobs, tagKeyGlobs []string) Scope {
-	roles := roleNames(roleGlobs)
+	place.Account = cmp.Or(place.Account, soleAccount(roleGlobs))
+	roles := roleNames(roleGlobs, place.Account)
 	s := Scope{
 		Place: place.filled(), admitted: roles, controllers: roles, spot: true,
 		allowed: []v1alpha1.RiskyRepair{v1alpha1.ReplaceAccessEntry, v1alpha1.EditTrust, v1alpha1.Untag},
@@ -55,7 +57,7 @@ func ForGuards(place Place, roleGlobs, tagKeyGlobs []string) Scope {
 func ForPolicy(spec v1alpha1.NodeJoinPolicySpec, fallback Place, roleGlobs, tagKeyGlobs []string) Scope {
 	place := Place{Account: accountOf(spec, fallback.Account), Region: cmp.Or(spec.Region, fallback.Region), Cluster: spec.ClusterName}
 	s := Scope{Place: place.filled(), allowed: spec.Allow}
-	gate := plan.Gate{Writes: plan.Permits, Roles: roleNames(roleGlobs), TagKeys: tagKeyGlobs}
+	gate := plan.Gate{Writes: plan.Permits, Roles: roleNames(roleGlobs, place.Account), TagKeys: tagKeyGlobs}
 	passes := func(concern plan.Concern, write plan.Write) bool {
 		return !slices.Contains(spec.ReportOnly, v1alpha1.Concern(concern)) && gate.Refusal(plan.Change{Write: write}) == ""
 	}
@@ -90,10 +92,25 @@ func accountOf(spec v1alpha1.NodeJoinPolicySpec, given string) string {
 	return account
 }
 
-// roleNames drops what an ARN has before the name. The scope's own account takes its place.
-func roleNames(globs []string) []string {
+var accountID = regexp.MustCompile(`^\d{12}$`)
+
+// soleAccount is empty unless every glob names the same one.
+func soleAccount(globs []string) (account string) {
+	for _, glob := range globs {
+		if account = arn.Account(glob); !accountID.MatchString(account) || account != arn.Account(globs[0]) {
+			return ""
+		}
+	}
+	return account
+}
+
+// roleNames drops what an ARN has before the name, and the globs for another account.
+func roleNames(globs []string, account string) []string {
 	var names []string
 	for _, glob := range globs {
+		if named := arn.Account(glob); account != "" && accountID.MatchString(named) && named != account {
+			continue
+		}
 		if strings.HasPrefix(glob, "arn:") && !strings.Contains(glob, "/") {
 			glob = anything
 		}

@@ -3,6 +3,8 @@ package permissions
 import (
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
@@ -38,6 +40,9 @@ func (w writer) tags() []iampolicy.Statement {
 	// A request that names no key passes ForAllValues, and has DeleteTags remove every tag.
 	confined := []condition{when("ForAllValues:StringLike", "aws:TagKeys", w.tagKeys...), when("Null", "aws:TagKeys", "false")}
 	for key, value := range w.tagValues {
+		if strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > unicode.MaxLatin1 }) {
+			continue // IAM refuses a document with such a character.
+		}
 		confined = append(confined, when("StringEqualsIfExists", "aws:RequestTag/"+key, value))
 		// With several keys, another owner's value under one would block the rest.
 		if len(w.tagValues) == 1 {

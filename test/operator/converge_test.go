@@ -2,6 +2,7 @@ package operator
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +50,10 @@ func TestPlanReportsAndEnforceMends(t *testing.T) {
 	}
 	if report := in.Plan(); report.Policies[0].Digest != planned.Digest {
 		t.Errorf("the status has the digest %s, and the command another\n%s", planned.Digest, report)
+	}
+	row := fmt.Sprintf("default Plan False Drifted %d %d %d", planned.Summary.Errors, planned.Summary.Warnings, len(planned.Changes))
+	if table := in.RunPrinted("kubectl get njp"); !strings.Contains(strings.Join(strings.Fields(table), " "), row) {
+		t.Errorf("want the row %q in\n%s", row, table)
 	}
 	in.wantRepairs()
 

@@ -76,6 +76,7 @@ var refusedSpecs = map[string]string{
 	statement(`actions: [], resources: ["*"]`):                                 "at least 1",
 	statement(`actions: ["s3:Get*"], resources: [bucket]`):                     "an ARN or *",
 	statement(`sid: a-b, actions: ["s3:Get*"], resources: ["*"]`):              "letters and digits",
+	conditional(`operator: StringEquals, key: "aws:a", values: [東]`):           "should match",
 	conditional(`operator: Equals, key: "aws:a", values: [b]`):                 "condition operator",
 	conditional(`operator: StringEquals, key: region, values: [b]`):            "condition key",
 	`discovery: {tags: {"AWS:x": a}}`:                                          "reserved by AWS",

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -15,6 +16,11 @@ const (
 	trustLimit   = 2048
 )
 
+var validNames = map[string]*regexp.Regexp{
+	"RoleName":            regexp.MustCompile(`^[\w+=,.@-]{1,64}$`),
+	"InstanceProfileName": regexp.MustCompile(`^[\w+=,.@-]{1,128}$`),
+}
+
 // SetAttachedPolicyLimit changes how many managed policies a role may hold, from 10.
 func (c *Cloud) SetAttachedPolicyLimit(n int) {
 	c.mu.Lock()
@@ -23,6 +29,11 @@ func (c *Cloud) SetAttachedPolicyLimit(n int) {
 }
 
 func (c *Cloud) answerIAM(call *Call) Reply {
+	for parameter, valid := range validNames {
+		if name := call.Params.Get(parameter); name != "" && !valid.MatchString(name) {
+			return call.Error(http.StatusBadRequest, "ValidationError", "The specified value for "+parameter+" is invalid.")
+		}
+	}
 	if quota := c.exceededQuota(call); quota != "" {
 		return call.Error(http.StatusConflict, "LimitExceeded", quota)
 	}

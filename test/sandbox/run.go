@@ -107,15 +107,17 @@ func (c *Cluster) Start(args ...string) *Process {
 	return StartProcess(c.t, c.Env(), Binary(c.t), args...)
 }
 
-// RunPrinted runs a kubectl command that nodejoin has printed, through a shell, as its reader would.
-func (c *Cluster) RunPrinted(command string) {
+// RunPrinted runs a kubectl command that nodejoin or its docs print, through a shell, as its reader would.
+func (c *Cluster) RunPrinted(command string) string {
 	c.t.Helper()
 	if !strings.HasPrefix(command, "kubectl ") {
 		c.t.Fatalf("want a kubectl command, got %q", command)
 	}
 	shell := exec.CommandContext(c.t.Context(), "/bin/sh", "-c", command)
 	shell.Env = append(c.Env(), "PATH="+filepath.Dir(Tool(c.t, "kubectl")))
-	if output, err := shell.CombinedOutput(); err != nil {
+	output, err := shell.CombinedOutput()
+	if err != nil {
 		c.t.Fatalf("%s: %v\n%s", command, err, output)
 	}
+	return string(output)
 }

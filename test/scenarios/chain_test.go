@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -115,4 +116,14 @@ func TestAnotherCNINeedsNoRightsOfTheNodeRole(t *testing.T) {
 	wantSound(t, c)
 	c.Kube.Delete(awsNode)
 	wantSound(t, c)
+}
+
+func TestAClassWithAnUnfilledPlaceholderAndAWSsOwnKey(t *testing.T) {
+	t.Parallel()
+	c := sandbox.New(t)
+	c.Kube.Patch(c.NodeClass("default"), `spec: {role: "KarpenterNodeRole-${CLUSTER_NAME}", blockDeviceMappings: [{ebs: {volumeSize: 20Gi, kmsKeyID: alias/aws/ebs}}]}`)
+	wantReported(t, c, "NodeRoleMissing")
+	if slices.ContainsFunc(c.Cloud.Calls(), func(call sandbox.Call) bool { return call.Service == "kms" }) {
+		t.Errorf("AWS's alias was described, which creates its key: %v", c.Cloud.Calls())
+	}
 }

@@ -23,3 +23,12 @@ func TestTheSandboxsClustersAreSound(t *testing.T) {
 		})
 	}
 }
+
+func TestAHandWrittenNodePolicyThatWorks(t *testing.T) {
+	t.Parallel()
+	c := sandbox.New(t)
+	c.Detach(c.NodeRole, sandbox.NodePolicies...)
+	c.PutInline(c.NodeRole, "own", `{"Version": "2012-10-17", "Statement": {"Effect": "Allow", "Resource": "*", "Action": [
+		"ec2:Describe*", "ec2:*NetworkInterface*", "ec2:*PrivateIpAddresses", "ec2:CreateTags", "ecr:Get*", "ecr:BatchGetImage"]}}`)
+	wantSound(t, c)
+}
