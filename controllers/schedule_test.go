@@ -30,9 +30,9 @@ func TestChecksAreSpreadAndNeverLate(t *testing.T) {
 
 func TestRetriesBackOffUpToTheIntervalAndStartOver(t *testing.T) {
 	var s schedule
-	for _, seconds := range []time.Duration{5, 10, 20, 40} {
+	for _, seconds := range []int{5, 10, 20, 40} {
 		s.afterCheck(noon, noon, time.Minute, true)
-		wantDue(t, s, noon, seconds*time.Second)
+		wantDue(t, s, noon, time.Duration(seconds)*time.Second)
 	}
 	for range 100 {
 		s.afterCheck(noon, noon, time.Minute, true)

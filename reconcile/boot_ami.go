@@ -78,7 +78,7 @@ func checkImageIDs(f *facts, c *class, p *plan.Plan) {
 			finding.Classes = []string{c.id}
 			p.Report(finding)
 		case image.Absent():
-			unavailable = append(unavailable, fmt.Sprintf("%s is not in %s, or is not shared with account %s", term.ID, f.snap.Region, f.account))
+			unavailable = append(unavailable, fmt.Sprintf("%s is not in %s, is not shared with account %s, or is blocked by its Allowed AMIs", term.ID, f.snap.Region, f.account))
 		case image.Value.State != "" && image.Value.State != "available":
 			unavailable = append(unavailable, term.ID+" is "+image.Value.State)
 		}

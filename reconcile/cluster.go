@@ -66,9 +66,9 @@ func checkReach(cluster snapshot.Cluster, kube snapshot.Kubernetes, p *plan.Plan
 
 // unread is the finding for a check that a failed read keeps from being made.
 func unread[T any](concern plan.Concern, subject, what string, read snapshot.Read[T]) plan.Finding {
-	return plan.Finding{
-		Code: plan.ReadFailed, Concern: concern, Subject: subject,
-		Message: fmt.Sprintf("Could not read %s: %s", what, read.Why()),
-		Fix:     "Mend that and plan again. If it was denied, `nodejoin permissions` prints what planning needs.",
+	fix := "Mend that and plan again. If it was denied, `nodejoin permissions` prints what planning needs."
+	if read.Why() == (snapshot.Read[T]{}).Why() {
+		fix = "Mend any other failed read. If this is from a snapshot, take a new one with the same -f."
 	}
+	return plan.Finding{Code: plan.ReadFailed, Concern: concern, Subject: subject, Message: fmt.Sprintf("Could not read %s: %s", what, read.Why()), Fix: fix}
 }

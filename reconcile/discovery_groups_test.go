@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/network"
 	"github.com/nodejoin/nodejoin/internal/plan"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
@@ -74,6 +75,14 @@ func TestTaggingGroupsOfRunningNodes(t *testing.T) {
 				}
 			}),
 			findings: []string{missing, "error SelectorMatchesNothing"}, changes: create, says: []string{"replaces any node that runs in a subnet"},
+		},
+		"a class in a file does not hide the live one's nodes": {
+			given: together(added, running("default", cluster), func(w *world) {
+				byID := *w.class()
+				byID.SecurityGroupTerms = []snapshot.Term{{ID: cluster}}
+				w.Kubernetes = karpenter.Objects{Classes: []snapshot.NodeClass{byID}}.Overlay(w.Kubernetes)
+			}),
+			findings: []string{replaces},
 		},
 		"a Karpenter without drift replaces nothing": {
 			given: together(added, running("default", cluster), func(w *world) { w.install().Version = "0.28.1" }), findings: []string{missing}, changes: create,

@@ -32,6 +32,8 @@ type facts struct {
 
 	// classes holds every class in the cluster, whichever policy declares its role.
 	classes []*class
+	// superseded holds the live classes that files differ from. Nothing is reported on them.
+	superseded []*class
 	// nodeRoles holds this policy's, then those that classes use and no policy declares.
 	nodeRoles []*nodeRole
 }

@@ -27,7 +27,7 @@ type class struct {
 	// and shared between classes with equal terms.
 	subnets []snapshot.Subnet
 	groups  []snapshot.SecurityGroup
-	// peers is set when another policy declares the class's role, and so reports on the class.
+	// peers is set when the class is not this policy's to report on, as when another declares its role.
 	peers bool
 }
 
@@ -60,6 +60,12 @@ func (f *facts) gatherClasses() {
 		c.peers = !declares(f.policy) && slices.ContainsFunc(f.peers, declares)
 		f.classes = append(f.classes, c)
 	}
+	for _, live := range f.snap.Kubernetes.Superseded {
+		f.superseded = append(f.superseded, &class{
+			NodeClass: live, id: live.String(), pools: pools[live.Ref], peers: true,
+			subnets: subnets(live.SubnetTerms), groups: groups(live.SecurityGroupTerms),
+		})
+	}
 }
 
 // selecting resolves each distinct list of terms once.
@@ -83,7 +89,7 @@ func (f *facts) ownClasses() []*class {
 func (f *facts) chains() []plan.Chain {
 	var chains []plan.Chain
 	for _, c := range f.ownClasses() {
-		chain := plan.Chain{Class: c.id, Profile: c.profileName, Role: c.roleARN, AMIFamily: c.AMIFamily}
+		chain := plan.Chain{Class: c.id, Proposed: c.Proposed, Profile: c.profileName, Role: c.roleARN, AMIFamily: c.AMIFamily}
 		for _, pool := range c.pools {
 			chain.Pools = append(chain.Pools, pool.Name)
 		}

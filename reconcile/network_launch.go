@@ -14,7 +14,7 @@ var keepsAllGroups = karpenter.Version{Minor: 5, Patch: 4}
 // selectingClasses are all the cluster's classes that may still launch. While there is none, one
 // without an id stands in, which selects by the declared tags.
 func (f *facts) selectingClasses() []*class {
-	classes := slices.DeleteFunc(slices.Clone(f.classes), func(c *class) bool { return c.Deleting })
+	classes := slices.DeleteFunc(slices.Concat(f.classes, f.superseded), func(c *class) bool { return c.Deleting })
 	if len(classes) > 0 || f.spec.Discovery == nil {
 		return classes
 	}

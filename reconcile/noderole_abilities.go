@@ -2,12 +2,14 @@ package reconcile
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
 const workerNodePolicy = "AmazonEKSWorkerNodePolicy"
@@ -38,8 +40,10 @@ func (n *nodeRoleCheck) abilities() []nodeAbility {
 			managedPolicy: workerNodePolicy, requests: requestsOn("*", "ec2:DescribeInstances"),
 		})
 	}
-	// The user data that Karpenter writes has all the cluster's details.
-	if len(n.classesWhere(bootstrapsItself)) > 0 {
+	// The user data that Karpenter writes has all the cluster's details, so a hand-written policy may
+	// leave this out. A role made of AWS's policies alone is held to what EKS documents.
+	handWritten := slices.ContainsFunc(n.live.Value.Policies.Value, func(p snapshot.Policy) bool { return arn.Account(p.ARN) != "aws" })
+	if len(n.classesWhere(bootstrapsItself)) > 0 || !handWritten && !n.allClasses(namesNodesByID) {
 		abilities = append(abilities, nodeAbility{
 			what: "describe the cluster", effect: "a node fails to start if its user data leaves out a detail of the cluster", severity: plan.Warning,
 			managedPolicy: workerNodePolicy, requests: requestsOn(f.cluster.ARN, "eks:DescribeCluster"),

@@ -79,6 +79,14 @@ func TestNodeRoleAbilities(t *testing.T) {
 			findings: []string{"info NodeRoleUnproven"}, says: []string{"ec2:CreateTags"},
 		},
 		"Karpenter's user data need not describe the cluster": {given: cannotDescribeCluster},
+		"a role of AWS's policies alone lacks the worker policy": {
+			given: together(cannotDescribeCluster, withNodeRole(func(r *snapshot.Role) {
+				for i, policy := range r.Policies.Value {
+					r.Policies.Value[i].ARN = "arn:aws:iam::aws:policy/" + policy.Name
+				}
+			})),
+			findings: []string{"warning NodeRoleLacksPermissions"}, changes: attaches,
+		},
 		"a class's own may": {
 			given:    together(cannotDescribeCluster, func(w *world) { w.class().AMIFamily = "Custom" }),
 			findings: []string{"warning NodeRoleLacksPermissions"}, changes: attaches,

@@ -48,7 +48,7 @@ func (a adviser) afterPlan(plans []plan.Plan) string {
 	case len(changes) == 0:
 		return a.byHand(plans)
 	case a.origin == fromSnapshot:
-		return "with credentials for the cluster, `nodejoin repair` makes these changes."
+		return "with credentials and the policy's file: nodejoin repair -f FILE"
 	case a.origin == fromInference:
 		file := freeFileName()
 		return command("init", []string{"--cluster", shell.Command(plans[0].Cluster)}, a.connection) +

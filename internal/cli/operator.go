@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -90,7 +91,9 @@ func (o *operatorFlags) run(ctx context.Context, g *globals) error {
 	if err == nil && o.leaseNamespace == "" {
 		o.leaseNamespace, _, err = kubeconfig.Namespace()
 	}
-	if err != nil {
+	if clientcmd.IsEmptyConfig(err) {
+		return errors.New("there is no kubeconfig, and this is not a pod; give --kubeconfig or set KUBECONFIG")
+	} else if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)
 	}
 	config.UserAgent, config.QPS = "nodejoin", -1 // The API server's own flow control is the limit.

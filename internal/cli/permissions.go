@@ -42,7 +42,7 @@ they change. With --cluster, they are confined to what --allowed-roles and
   nodejoin permissions -f policy.yaml --allow-writes access,iam,tags
 
   # For an operator that is installed with the same guard flags
-  nodejoin permissions --cluster demo --account 111122223333 \
+  nodejoin permissions --cluster demo --region us-west-2 \
     --allow-writes access --allowed-roles 'KarpenterNodeRole-*'`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -83,6 +83,9 @@ func (f *permissionsFlags) request(cmd *cobra.Command, g *globals) (permissions.
 	if err := f.validate(place, gate); err != nil {
 		return permissions.Request{}, err
 	}
+	if len(gate.Writes) > 0 && !slices.ContainsFunc(gate.Writes, writesToAWS) {
+		say(g.errOut, "Without access, iam or tags, these kinds write nothing in AWS, so the policy only reads.")
+	}
 	request := permissions.Request{Writes: gate.Writes, Boundaries: f.boundaries}
 	if !f.files.given() {
 		request.Scopes = append(request.Scopes, permissions.ForGuards(place, gate.Roles, gate.TagKeys))
@@ -90,9 +93,13 @@ func (f *permissionsFlags) request(cmd *cobra.Command, g *globals) (permissions.
 		return permissions.Request{}, err
 	}
 	if len(gate.Writes) > 0 && slices.ContainsFunc(request.Scopes, permissions.Scope.Anywhere) {
-		return permissions.Request{}, errors.New("writes are confined to a cluster and its region: give -f or --cluster, and spec.region, --region or AWS_REGION")
+		return permissions.Request{}, errors.New("writes are confined to a region: give spec.region, --region or AWS_REGION")
 	}
 	return request, nil
+}
+
+func writesToAWS(kind plan.Permit) bool {
+	return kind == plan.PermitAccess || kind == plan.PermitIAM || kind == plan.PermitTags
 }
 
 func (f *permissionsFlags) declaredScopes(cmd *cobra.Command, g *globals, place permissions.Place, gate plan.Gate) (scopes []permissions.Scope, _ error) {
@@ -136,6 +143,9 @@ func (f *permissionsFlags) validate(place permissions.Place, gate plan.Gate) err
 	writesRoles := slices.Contains(gate.Writes, plan.PermitAccess) || slices.Contains(gate.Writes, plan.PermitIAM)
 	if writesRoles && !f.files.given() && len(gate.Roles) == 0 {
 		problems = append(problems, errors.New("--allow-writes: access and iam are confined to roles, so give -f or --allowed-roles"))
+	}
+	if len(gate.Writes) > 0 && !f.files.given() && f.cluster == "" {
+		problems = append(problems, errors.New("writes are confined to a cluster: give -f or --cluster"))
 	}
 	return errors.Join(problems...)
 }

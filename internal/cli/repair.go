@@ -64,7 +64,7 @@ write is absent. With --fail-on writes, what remains is reported and exits 0.`,
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	flags.StringSliceVar(&f.only, "only", nil, "`concerns` to mend: "+strings.Join(texts(plan.MendedConcerns), ", "))
 	flags.StringVar(&f.expectPlan, "expect-plan", "", "write nothing unless the plan has this `digest`")
-	flags.DurationVar(&f.timeout, "timeout", engine.DefaultConfirmTimeout, "longest wait to see the effect of the writes")
+	flags.DurationVar(&f.timeout, "timeout", engine.DefaultConfirmTimeout, "how long to retry a write, and again to wait for its effect")
 	completeWith(cmd, "only", plan.MendedConcerns...)
 	return cmd
 }

@@ -81,5 +81,6 @@ Exit codes: 0, nothing to change and no error. 1, a pending change or an error.
 	)
 	addCompletion(root, g)
 	wrapHelp(root)
+	checkHelpTopic(root)
 	return root
 }

@@ -65,15 +65,15 @@ func (r *run) check(ctx context.Context, inputs []engine.Input) error {
 	if err := r.startEngine(ctx); err != nil {
 		return err
 	}
-	if len(inputs) == 1 {
-		r.progress.show("Checking the cluster " + inputs[0].Policy.Spec.ClusterName)
-	} else {
-		r.progress.show(fmt.Sprintf("Checking %d policies", len(inputs)))
-	}
-	if r.origin == fromInference && len(r.results) > 0 {
+	switch {
+	case r.origin == fromInference && len(r.results) > 0:
 		// Inferring the policy has read nearly all that planning it needs.
 		r.results = []engine.Result{r.engine.Revise(ctx, inputs[0], r.results[0])}
-	} else {
+	case len(inputs) == 1:
+		r.progress.show("Checking the cluster " + inputs[0].Policy.Spec.ClusterName)
+		r.results = r.engine.CheckAll(ctx, inputs)
+	default:
+		r.progress.show(fmt.Sprintf("Checking %d policies", len(inputs)))
 		r.results = r.engine.CheckAll(ctx, inputs)
 	}
 	if ctx.Err() != nil {

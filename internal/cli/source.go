@@ -51,7 +51,7 @@ func (f *sourceFlags) validate(cmd *cobra.Command) error {
 	if arn.Is(f.cluster) {
 		return fmt.Errorf("--cluster takes a name: --cluster %s --region %s", arn.Name(f.cluster), arn.Region(f.cluster))
 	}
-	if f.karpenterVersion == "" {
+	if !cmd.Flags().Changed("karpenter-version") {
 		return nil
 	}
 	if _, err := karpenter.ParseVersion(f.karpenterVersion); err != nil {

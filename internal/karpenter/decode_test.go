@@ -178,5 +178,10 @@ func TestFilesStandInForLiveObjects(t *testing.T) {
 	}.Overlay(live)
 	wantEqual(t, got.Classes.Value, []snapshot.NodeClass{{Ref: class, UID: "u", Role: "new", Proposed: true, Status: snapshot.ClassStatus{SecurityGroups: []string{"sg-1"}}}})
 	wantEqual(t, got.Pools, live.Pools)
+	wantEqual(t, got.Superseded, live.Classes.Value)
 	wantEqual(t, live.Classes.Value[1].Role, "old")
+
+	unchanged := Objects{Classes: []snapshot.NodeClass{{Ref: class, Role: "old", Tags: map[string]string{}}}}.Overlay(live)
+	wantEqual(t, unchanged.Classes, live.Classes)
+	wantEqual(t, len(unchanged.Superseded), 0)
 }

@@ -3,13 +3,14 @@ package manifest
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
-	"github.com/nodejoin/nodejoin/internal/snapshot"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
 )
 
 // collection holds the objects that matter, in the order of the files.
@@ -66,15 +67,25 @@ func (c *collection) add(f file, object *unstructured.Unstructured) error {
 	case ourGroup && (kind.Kind == "Snapshot" || kind.Kind == "Report"):
 	case ourGroup || strings.EqualFold(kind.Kind, policyKind.Kind):
 		return c.addPolicy(f, object)
-	case isStandIn(kind.Group, kind.Kind):
-		c.standIns = append(c.standIns, filed[*unstructured.Unstructured]{object, f})
+	default:
+		return c.addStandIn(f, object)
 	}
 	return nil
 }
 
-func isStandIn(group, kind string) bool {
-	return group == "karpenter.sh" && (kind == snapshot.KindNodePool || kind == snapshot.KindProvisioner) ||
-		group == "karpenter.k8s.aws" && (kind == snapshot.KindEC2NodeClass || kind == snapshot.KindAWSNodeTemplate)
+// addStandIn passes over other kinds, but not over one of Karpenter's with a slip in its name or group.
+func (c *collection) addStandIn(f file, object *unstructured.Unstructured) error {
+	kind := object.GroupVersionKind()
+	inGroup := func(r karpenter.Resource) bool { return r.Group == kind.Group }
+	at := slices.IndexFunc(karpenter.SpecResources, func(r karpenter.Resource) bool { return strings.EqualFold(r.Kind, kind.Kind) })
+	if at < 0 || !slices.ContainsFunc(karpenter.SpecResources, inGroup) {
+		return nil
+	}
+	if meant := karpenter.SpecResources[at]; meant.Kind != kind.Kind || meant.Group != kind.Group {
+		return fmt.Errorf("there is no kind %s in %s; did you mean %s in %s?", kind.Kind, kind.Group, meant.Kind, meant.Group)
+	}
+	c.standIns = append(c.standIns, filed[*unstructured.Unstructured]{object, f})
+	return nil
 }
 
 func (c *collection) addPolicy(f file, object *unstructured.Unstructured) error {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/cli-runtime/pkg/resource"
+	strictjson "sigs.k8s.io/json"
 )
 
 // ours tells the files that matter from the rest of a repository, which need not even parse.
@@ -41,7 +42,11 @@ func decode(f file, text []byte) ([]*unstructured.Unstructured, error) {
 	infos, err := resource.NewLocalBuilder().Unstructured().Schema(&shape).Stream(bytes.NewReader(text), f.name).Flatten().Do().Infos()
 	switch {
 	// Of YAML maps with no --- between them, the builder would silently keep the first.
-	case err == nil && (syntaxErr == nil || isJSON(text)):
+	case err == nil && syntaxErr == nil:
+	case err == nil && isJSON(text):
+		if err := checkJSON(text); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.name, err)
+		}
 	case templated.Match(text):
 		return nil, fmt.Errorf("%s looks like a template; render it, and pipe the result to -f -", f.name)
 	case shape.err != nil:
@@ -64,6 +69,17 @@ func decode(f file, text []byte) ([]*unstructured.Unstructured, error) {
 // isJSON is true of a stream of objects too, which is not YAML.
 func isJSON(text []byte) bool {
 	return json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)) == nil
+}
+
+// checkJSON refuses a key given twice, in JSON that checkYAML could not read.
+func checkJSON(text []byte) error {
+	var value json.RawMessage
+	for decoder := json.NewDecoder(bytes.NewReader(text)); decoder.Decode(&value) == nil; {
+		if twice, _ := strictjson.UnmarshalStrict(value, new(any), strictjson.DisallowDuplicateFields); len(twice) > 0 && ours.Match(value) {
+			return twice[0]
+		}
+	}
+	return nil
 }
 
 var templated = regexp.MustCompile(`\{\{-? ?[.$a-z]`)

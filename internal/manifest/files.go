@@ -26,8 +26,7 @@ type file struct {
 }
 
 // list gives each file once, however many of the paths lead to it.
-func list(options Options) ([]file, error) {
-	var files []file
+func list(options Options) (files []file, notes []string, _ error) {
 	seen := map[string]bool{}
 	add := func(f file) error {
 		if !seen[f.path] {
@@ -40,14 +39,17 @@ func list(options Options) ([]file, error) {
 		return nil
 	}
 	for _, path := range options.Paths {
-		if err := expand(path, options.Recursive, add); err != nil {
-			return nil, err
+		if err := expand(path, options.Recursive, add, &notes); err != nil {
+			return nil, nil, err
 		}
 	}
-	return files, nil
+	return files, notes, nil
 }
 
-func expand(path string, recursive bool, add func(file) error) error {
+func expand(path string, recursive bool, add func(file) error, notes *[]string) error {
+	if path == "" {
+		return errors.New("-f is empty")
+	}
 	if path == "-" {
 		return add(file{name: stdinName, named: true})
 	}
@@ -75,11 +77,19 @@ func expand(path string, recursive bool, add func(file) error) error {
 			return fmt.Errorf("%s: %w", path, err)
 		case entry.IsDir() && (hidden || inner != "." && !recursive):
 			return fs.SkipDir
+		case recursive && !hidden && entry.Type() == fs.ModeSymlink && isFolder(filepath.Join(path, inner)):
+			*notes = append(*notes, filepath.Join(path, inner)+" is a link to a folder, and is not followed; name it with -f")
+			return nil
 		case entry.IsDir() || hidden || !slices.Contains(resource.FileExtensions, strings.ToLower(filepath.Ext(inner))):
 			return nil
 		}
 		return add(file{name: filepath.Join(path, inner), path: filepath.Join(root, inner)})
 	})
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (f file) read(stdin io.Reader) ([]byte, error) {

@@ -50,7 +50,7 @@ type Policy struct {
 
 // Load reads the files, and reports the faults of all of them at once.
 func Load(options Options) (Set, error) {
-	files, err := list(options)
+	files, notes, err := list(options)
 	if err != nil {
 		return Set{}, err
 	}
@@ -75,5 +75,7 @@ func Load(options Options) (Set, error) {
 	if err := errors.Join(errs...); err != nil {
 		return Set{}, err
 	}
-	return found.assign()
+	set, err := found.assign()
+	set.Notes = append(notes, set.Notes...)
+	return set, err
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,7 +36,8 @@ const (
 func policyFor(cluster string) string { return strings.Replace(policyYAML, "demo", cluster, 1) }
 
 func classYAML(role string) string {
-	return "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {name: default}\nspec: {role: " + role + "}\n"
+	return "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {name: default}\n" +
+		"spec: {role: " + role + ", subnetSelectorTerms: [{id: subnet-0a}], securityGroupSelectorTerms: [{id: sg-0a}]}\n"
 }
 
 func loadText(text string) (Set, error) {
@@ -118,24 +120,28 @@ func TestABadFileIsNamedWithItsFault(t *testing.T) {
 	edited := func(old, with string) string { return strings.Replace(policyYAML, old, with, 1) }
 	flow := strings.ReplaceAll(strings.ReplaceAll(policyJSON, `"`, ""), "\n", " ")
 	for name, test := range map[string]struct{ text, want string }{
-		"a misspelt field":        {edited("- role:", "- rol:"), "spec.nodeRoles[0].rol: unknown field; did you mean role?"},
-		"a field in another case": {edited("clusterName", "ClusterName"), "did you mean clusterName?"},
-		"a misspelt kind":         {edited("NodeJoinPolicy", "NodeJoinPolicies"), `"NodeJoinPolicies"`},
-		"another version":         {edited("v1alpha1", "v2"), `"nodejoin.io/v2"`},
-		"a misspelt group":        {edited("nodejoin.io", "nodejion.io"), `"nodejion.io/v1alpha1"`},
-		"a number for a name":     {edited("demo", "123"), "spec.clusterName"},
-		"a value of no enum":      {policyYAML + "  mode: enforce\n", `"Enforce"`},
-		"a broken rule":           {edited("demo", "arn:aws:eks:us-west-2:111122223333:cluster/demo"), "not its ARN"},
-		"a key twice":             {policyYAML + "  nodeRoles: []\n", `line 12: the key "nodeRoles" is already on line 7`},
-		"no --- between two":      {policyYAML + policyFor("other"), "part documents with ---"},
-		"no --- between two maps": {flow + "\n" + flow, "document start"},
-		"a tab":                   {configMapYAML + "---\n" + edited("  name", "\tname"), "line 8"},
-		"Latin-1 in a value":      {edited("é", "\xe9"), "line 10: a value is not UTF-8"},
-		"UTF-16 with no mark":     {utf16(unicode.LittleEndian, unicode.IgnoreBOM, policyYAML), "save it as UTF-8"},
-		"a template":              {edited("demo", "{{ .Values.cluster }}"), "looks like a template"},
-		"no apiVersion":           {edited("apiVersion: nodejoin.io/v1alpha1\n", ""), "document 1 has no apiVersion"},
-		"the same policy twice":   {policyYAML + "---\n" + policyYAML, "is also in"},
-		"a class with no name":    {strings.Replace(classYAML("a"), "name: default", "", 1), "metadata.name is missing"},
+		"a misspelt field":            {edited("- role:", "- rol:"), "spec.nodeRoles[0].rol: unknown field; did you mean role?"},
+		"a field in another case":     {edited("clusterName", "ClusterName"), "did you mean clusterName?"},
+		"a misspelt kind":             {edited("NodeJoinPolicy", "NodeJoinPolicies"), `"NodeJoinPolicies"`},
+		"another version":             {edited("v1alpha1", "v2"), `"nodejoin.io/v2"`},
+		"a misspelt group":            {edited("nodejoin.io", "nodejion.io"), `"nodejion.io/v1alpha1"`},
+		"a number for a name":         {edited("demo", "123"), "spec.clusterName"},
+		"a value of no enum":          {policyYAML + "  mode: enforce\n", `"Enforce"`},
+		"a broken rule":               {edited("demo", "arn:aws:eks:us-west-2:111122223333:cluster/demo"), "not its ARN"},
+		"a key twice":                 {policyYAML + "  nodeRoles: []\n", `line 12: the key "nodeRoles" is already on line 7`},
+		"no --- between two":          {policyYAML + policyFor("other"), "part documents with ---"},
+		"no --- between two maps":     {flow + "\n" + flow, "document start"},
+		"a tab":                       {configMapYAML + "---\n" + edited("  name", "\tname"), "line 8"},
+		"Latin-1 in a value":          {edited("é", "\xe9"), "line 10: a value is not UTF-8"},
+		"UTF-16 with no mark":         {utf16(unicode.LittleEndian, unicode.IgnoreBOM, policyYAML), "save it as UTF-8"},
+		"a template":                  {edited("demo", "{{ .Values.cluster }}"), "looks like a template"},
+		"no apiVersion":               {edited("apiVersion: nodejoin.io/v1alpha1\n", ""), "document 1 has no apiVersion"},
+		"the same policy twice":       {policyYAML + "---\n" + policyYAML, "is also in"},
+		"a key twice in a stream":     {configMapJSON + strings.Replace(policyJSON, `"spec": {`, `"spec": {"clusterName": "a", `, 1), `duplicate field "spec.clusterName"`},
+		"a misspelt selector":         {strings.Replace(classYAML("a"), "subnetSelectorTerms", "subnetSelectorTerm", 1), "has no spec.subnetSelectorTerms"},
+		"a misspelt kind of class":    {strings.Replace(classYAML("a"), "EC2", "Ec2", 1), "did you mean EC2NodeClass"},
+		"a class in the pools' group": {strings.Replace(classYAML("a"), "k8s.aws", "sh", 1), "in karpenter.k8s.aws?"},
+		"a class with no name":        {strings.Replace(classYAML("a"), "name: default", "", 1), "metadata.name is missing"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Load(Options{Paths: []string{folder(t, map[string]string{"bad.yaml": test.text})}})
@@ -198,6 +204,21 @@ func TestAClassBelongsToTheNearestPolicy(t *testing.T) {
 	}
 	_, err = loadText(policyYAML + "---\n" + classYAML("a") + "---\n" + classYAML("b"))
 	wantError(t, err, "EC2NodeClass/default is also in")
+}
+
+func TestWhatAFolderLeavesOutIsNoted(t *testing.T) {
+	root := folder(t, map[string]string{"a/class.yaml": classYAML("far"), "b/policy.yaml": policyYAML, "b/class.yaml": classYAML("near"), "c/class.yaml": classYAML("far")})
+	if err := os.Symlink(t.TempDir(), filepath.Join(root, "linked")); err != nil {
+		t.Fatal(err)
+	}
+	set, err := Load(Options{Recursive: true, Paths: []string{root}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if classes := set.Policies[0].StandIns.Classes; len(classes) != 1 || classes[0].Role != "near" {
+		t.Errorf("got the classes %+v", classes)
+	}
+	wantError(t, errors.New(strings.Join(set.Notes, "\n")), "linked is a link", "a/class.yaml: EC2NodeClass/default is left out", "c/class.yaml: ")
 }
 
 type endless struct{}

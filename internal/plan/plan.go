@@ -33,6 +33,8 @@ type Chain struct {
 	// Class is Kind/name.
 	Class string   `json:"class"`
 	Pools []string `json:"pools,omitempty"`
+	// Proposed is set for a class from a file, which is new or differs from the live one.
+	Proposed bool `json:"proposed,omitempty"`
 	// Profile is empty when Karpenter manages it.
 	Profile string `json:"profile,omitempty"`
 	Role    string `json:"role,omitempty"`

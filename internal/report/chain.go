@@ -59,7 +59,10 @@ func chainLinks(c plan.Chain) []chainLink {
 		return chainUnseen
 	}
 	selected := len(c.Subnets) > 0 && len(c.SecurityGroups) > 0
-	var profile, matches string
+	var source, profile, matches string
+	if c.Proposed {
+		source = "as in your file, not as it is live"
+	}
 	if c.Profile != "" || c.Role != "" {
 		profile = cmp.Or(c.Profile, "managed by Karpenter")
 	}
@@ -67,7 +70,7 @@ func chainLinks(c plan.Chain) []chainLink {
 		matches = words.Count(len(c.Subnets), "subnet", "subnets") + ", " + words.Count(len(c.SecurityGroups), "security group", "security groups")
 	}
 	return []chainLink{
-		{link: plan.LinkClass, label: "class"},
+		{link: plan.LinkClass, label: "class", value: source},
 		{link: plan.LinkProfile, label: "-> profile", value: profile, state: seenIf(profile != "")},
 		{link: plan.LinkRole, label: "-> role", value: arn.Name(c.Role), state: seenIf(c.Role != "")},
 		{link: plan.LinkAccess, label: "-> access", value: c.Access, state: seenIf(c.Access != "")},

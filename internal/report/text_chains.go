@@ -28,7 +28,7 @@ type chainGroup struct {
 
 func (p *textPage) chains(one plan.Plan) {
 	judged := chainsJudged(one)
-	groups := chainGroups(one.Chains, judged, func(c plan.Chain) string { return c.Profile + " " + c.Role })
+	groups := chainGroups(one.Chains, judged, func(c plan.Chain) string { return fmt.Sprint(c.Profile, " ", c.Role, c.Proposed) })
 	if len(groups) > chainsMost {
 		groups = chainGroups(one.Chains, judged, func(plan.Chain) string { return "" })
 	}

@@ -25,7 +25,7 @@ type NodeClass struct {
 	Ref
 	APIVersion string `json:"apiVersion"`
 	UID        string `json:"uid,omitempty"`
-	// Proposed marks a class from a file, which stands in for the live one.
+	// Proposed marks a class from a file, which is new or differs from the live one.
 	Proposed bool `json:"proposed,omitempty"`
 	// Deleting marks a class that waits for its nodes to go, and launches no more.
 	Deleting bool `json:"deleting,omitempty"`

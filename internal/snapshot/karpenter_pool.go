@@ -6,7 +6,7 @@ import "time"
 type NodePool struct {
 	Ref
 	Class Ref `json:"class"`
-	// Proposed marks a pool from a file, which stands in for the live one.
+	// Proposed marks a pool from a file, which is new or differs from the live one.
 	Proposed bool `json:"proposed,omitempty"`
 	// Spot is set when the pool may launch Spot instances.
 	Spot bool `json:"spot,omitempty"`

@@ -26,6 +26,8 @@ type Kubernetes struct {
 	Classes Read[[]NodeClass] `json:"classes"`
 	Pools   Read[[]NodePool]  `json:"pools"`
 	Claims  Read[[]NodeClaim] `json:"claims"`
+	// Superseded holds the live classes that a file differs from. Until it is applied, they are what a tag acts on.
+	Superseded []NodeClass `json:"superseded,omitempty"`
 	// VPCCNI is the aws-node DaemonSet. It is absent when another CNI runs.
 	VPCCNI Read[Workload] `json:"vpcCni"`
 	// PodIdentityAgent is that agent's DaemonSet.

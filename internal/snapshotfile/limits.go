@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
@@ -55,14 +56,14 @@ func checkLists(text []byte) error {
 
 func checkCounts(s *snapshot.Snapshot) error {
 	terms := 0
-	for _, class := range s.Kubernetes.Classes.Value {
+	for _, class := range classesOf(s) {
 		terms += len(class.SubnetTerms) + len(class.SecurityGroupTerms)
 	}
 	for _, count := range []struct {
 		what     string
 		n, limit int
 	}{
-		{"node classes", len(s.Kubernetes.Classes.Value), maxClasses},
+		{"node classes", len(classesOf(s)), maxClasses},
 		{"selector terms", terms, maxTerms},
 		{"subnets", len(s.Network.Subnets.Value), maxSubnets},
 		{"security groups", len(s.Network.SecurityGroups.Value), maxGroups},
@@ -81,10 +82,14 @@ func checkTotals(entries []Entry) error {
 		if policies[cluster]++; cluster != "" && policies[cluster] > maxPeers {
 			return fmt.Errorf("it holds more policies for one cluster than the limit of %d", maxPeers)
 		}
-		pairs += len(entry.Snapshot.Kubernetes.Classes.Value) * (len(network.Subnets.Value) + len(network.SecurityGroups.Value))
+		pairs += len(classesOf(entry.Snapshot)) * (len(network.Subnets.Value) + len(network.SecurityGroups.Value))
 		if pairs > maxPairs {
 			return fmt.Errorf("its node classes times its subnets and security groups are more than the limit of %d", maxPairs)
 		}
 	}
 	return nil
+}
+
+func classesOf(s *snapshot.Snapshot) []snapshot.NodeClass {
+	return slices.Concat(s.Kubernetes.Classes.Value, s.Kubernetes.Superseded)
 }

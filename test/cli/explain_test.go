@@ -38,5 +38,5 @@ func TestExplainALog(t *testing.T) {
 	}
 	want(t, offline(t, "all is well\n", "explain"), 0, "No line of this log")
 	want(t, offline(t, "", "explain"), 2, "standard input is empty")
-	want(t, offline(t, strings.Repeat("x", 16<<20+1), "explain"), 2, "more than 16 MiB")
+	want(t, offline(t, strings.Repeat("x", 16<<20+1), "explain"), 2, "limit of 16 MiB")
 }

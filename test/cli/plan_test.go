@@ -44,6 +44,9 @@ func TestPlan(t *testing.T) {
 		t.Fatalf("a role that no policy declares was to be granted something\n%s", proposed)
 	}
 
+	edited := c.Run("plan", "-f", c.PolicyFile(), "-f", sandbox.WriteFile(t, "class.yaml", classFile(c, "default", c.NodeRole)))
+	wantNoWrite(t, edited, 0, "as in your file, not as it is live")
+
 	t.Log("and so does a pool")
 	pool := "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: default}\n" +
 		"spec: {template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: typo}}}}"

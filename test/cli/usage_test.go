@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -68,9 +69,15 @@ func TestCompletion(t *testing.T) {
 func TestAWrongCallExitsWith2(t *testing.T) {
 	path := sandbox.WriteFile(t, "policy.yaml", smallPolicy)
 	for call, phrase := range map[string]string{
-		"paln":                 "Did you mean this? plan",
-		"completion csh":       "csh",
-		"plan FILE":            "takes only flags",
+		"paln":                              "Did you mean this? plan",
+		"completion csh":                    "csh",
+		"plan FILE":                         "for a file, write -f",
+		"help paln":                         "Did you mean this? plan",
+		"operator":                          "there is no kubeconfig",
+		"validate --filename=":              "-f is empty",
+		"plan -f FILE --karpenter-version=": "not a Karpenter version",
+		"permissions -f FILE --allow-writes tags":            "confined to a region",
+		"permissions --region us-west-2 --allow-writes tags": "confined to a cluster",
 		"plan":                 "there is no kubeconfig",
 		"plan -f FILE":         "no AWS region is set",
 		"plan -f missing.yaml": "missing.yaml: no such file",
@@ -94,6 +101,10 @@ func TestAWrongCallExitsWith2(t *testing.T) {
 	}
 }
 
+func TestPermissionsSaysWhenNoKindWrites(t *testing.T) {
+	want(t, offline(t, "", "permissions", "--cluster=demo", "--region=us-west-2", "--allow-writes=risky"), 0, "the policy only reads")
+}
+
 func TestValidate(t *testing.T) {
 	samples := offline(t, "", "validate", "-f", sandbox.Root()+"/config/samples")
 	want(t, samples, 0, "is valid")
@@ -108,6 +119,13 @@ func TestValidate(t *testing.T) {
 	misspelt := sandbox.WriteFile(t, "typo.yaml", strings.Replace(smallPolicy, "role:", "rol:", 1))
 	want(t, offline(t, "", "validate", "-f", misspelt), 2, misspelt, "spec.nodeRoles[0].rol: unknown field; did you mean role?")
 	want(t, offline(t, strings.Repeat("#", 16<<20+1), "validate", "-f", "-"), 2, "larger than the limit of 16 MiB")
+	var many strings.Builder
+	for i := range 1001 {
+		many.WriteString(strings.Replace(smallPolicy, "demo", fmt.Sprint("c", i), 1) + "---\n")
+	}
+	want(t, offline(t, many.String(), "validate", "-f", "-"), 2, "more policies than the limit of 1000")
+	want(t, offline(t, "", "validate", "-R=false", "-f", sandbox.Root()+"/config"), 2, "there is no NodeJoinPolicy")
+	want(t, offline(t, `{"kind": "Snapshot", "format": 1, "policies": [`+strings.Repeat("0,", 100_000)+"0]}", "plan", "--snapshot", "-"), 2, "limit of 100000")
 }
 
 func TestOneInterruptEndsAWaitForInput(t *testing.T) {
