@@ -74,22 +74,9 @@ func (w *world) mendController(t *testing.T) plan.Plan {
 	t.Helper()
 	before := w.plan()
 	for _, change := range before.Applicable() {
-		if change.Concern != plan.Controller {
-			continue
+		if change.Concern == plan.Controller {
+			w.write(t, change.Write)
 		}
-		w.editRole(w.policy.Spec.Controller.Role, func(role *snapshot.Role) {
-			var err error
-			switch write := change.Write.(type) {
-			case plan.EditTrust:
-				role.Trust, err = iampolicy.Merge(role.Trust, write.Additions)
-			case plan.GrantPermissions:
-				policy := ownPolicyFor(role, write)
-				policy.Document, err = iampolicy.Merge(policy.Document, write.Additions)
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
-		})
 	}
 	inline := 0
 	for _, policy := range w.controllerRole().Policies.Value {

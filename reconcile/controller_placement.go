@@ -1,25 +1,19 @@
 package reconcile
 
-import "github.com/nodejoin/nodejoin/internal/karpenter"
+import (
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
+)
 
-// placementGaps judges each subnet and group once. A class that selects none yet stands to select any.
+// placementGaps judges each subnet and group once, with the tags that the plan gives it. A class that
+// selects none even then stands to select any.
 func (c *controllerCheck) placementGaps(site *karpenter.Site) (gaps permissionGaps) {
 	var subnets, groups selections
+	gainedSubnets := selecting(karpenter.SelectSubnets, c.version, c.tagged.subnets)
+	gainedGroups := selecting(karpenter.SelectSecurityGroups, c.version, c.tagged.groups)
 	for _, class := range c.servedClasses() {
-		for i := range class.subnets {
-			s := &class.subnets[i]
-			subnets.add(karpenter.Selected{ID: s.ID, Account: s.Owner, VPC: s.VPC, Tags: s.Tags}, class.id)
-		}
-		for i := range class.groups {
-			g := &class.groups[i]
-			groups.add(karpenter.Selected{ID: g.ID, VPC: g.VPC, Tags: g.Tags}, class.id)
-		}
-		if len(class.subnets) == 0 {
-			subnets.add(karpenter.Selected{}, class.id)
-		}
-		if len(class.groups) == 0 {
-			groups.add(karpenter.Selected{}, class.id)
-		}
+		addSelected(&subnets, class.id, gainedSubnets(class.SubnetTerms), class.subnets, selectedSubnet)
+		addSelected(&groups, class.id, gainedGroups(class.SecurityGroupTerms), class.groups, selectedGroup)
 	}
 	if len(c.classes) == 0 && len(c.launchers(site)) > 0 {
 		return c.gapsIn(site, append(site.UseSubnet(karpenter.Selected{}), site.UseGroup(karpenter.Selected{})...), nil)
@@ -38,6 +32,25 @@ type selections struct {
 	list    []karpenter.Selected
 	classes [][]string
 	index   map[string]int
+}
+
+func selectedSubnet(s *snapshot.Subnet) karpenter.Selected {
+	return karpenter.Selected{ID: s.ID, Account: s.Owner, VPC: s.VPC, Tags: s.Tags}
+}
+
+func selectedGroup(g *snapshot.SecurityGroup) karpenter.Selected {
+	return karpenter.Selected{ID: g.ID, VPC: g.VPC, Tags: g.Tags}
+}
+
+func addSelected[T any](s *selections, class string, gained, live []T, describe func(*T) karpenter.Selected) {
+	if len(gained)+len(live) == 0 {
+		s.add(karpenter.Selected{}, class)
+	}
+	for _, list := range [][]T{gained, live} {
+		for i := range list {
+			s.add(describe(&list[i]), class)
+		}
+	}
 }
 
 func (s *selections) add(one karpenter.Selected, class string) {

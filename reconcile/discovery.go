@@ -37,9 +37,14 @@ func reconcileDiscovery(f *facts, p *plan.Plan) {
 	reportUnreadInVPC(f, p, plan.Discovery, "security groups", f.snap.Network.SecurityGroups)
 
 	groups := t.tagGroups()
-	subnets := t.tagSubnets(groups)
+	for i, live := range f.snap.Network.SecurityGroups.Value {
+		if len(groups[i].Tags) > len(live.Tags) {
+			f.tagged.groups = append(f.tagged.groups, groups[i])
+		}
+	}
+	f.tagged.subnets = t.tagSubnets(groups)
 	t.untagSubnets()
-	t.checkSelectors(subnets, groups)
+	t.checkSelectors(f.tagged.subnets, groups)
 }
 
 // consider reports what keeps a resource from holding the declared tags.

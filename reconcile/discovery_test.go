@@ -148,9 +148,9 @@ func TestUntag(t *testing.T) {
 			w.subnet("subnet-0c").FreeAddresses = 0
 		})},
 		"leaves them all when none works": {given: together(incidentF, withoutNAT)},
-		"leaves the last one, even as others are being tagged": {
+		"removes the only tag once others are there": {
 			given:    together(incidentF, subnetsStripped("subnet-0a", "subnet-0b")),
-			findings: []string{"error DiscoveryTagMissing", "error DiscoveryTagMissing"}, changes: []string{"CreateTags", "CreateTags"},
+			findings: []string{"error DiscoveryTagMissing", "error DiscoveryTagMissing"}, changes: []string{"CreateTags", "CreateTags", "DeleteTags"},
 		},
 		"needs every read":  {given: together(incidentF, func(w *world) { w.Network.NetworkACLs = snapshot.Failed[[]snapshot.NetworkACL]("denied") })},
 		"needs the classes": {given: together(incidentF, apiServerDown)},

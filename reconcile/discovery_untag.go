@@ -19,16 +19,16 @@ func (t tagging) untagSubnets() {
 	untaggable := t.untaggable(network.New(t.snap))
 	for _, id := range slices.Sorted(maps.Keys(untaggable)) {
 		t.p.Propose(plan.Change{
-			Concern: plan.Discovery, Subject: id, Diff: tagDiff("- ", untaggable[id]),
+			Concern: plan.Discovery, Subject: id, Diff: tagDiff("- ", untaggable[id].Tags),
 			Summary: fmt.Sprintf("Untag the subnet %s, from which no node can join; Karpenter will replace the nodes that run there", id),
-			Write:   plan.DeleteTags{ResourceID: id, Tags: untaggable[id]},
+			Write:   untaggable[id],
 		})
 	}
 }
 
-// untaggable gives the tags to remove, by subnet. No policy declares such a subnet, and every class
-// that would lose it cannot use it and has another that it can.
-func (f *facts) untaggable(vpc *network.VPC) map[string]map[string]string {
+// untaggable gives the removals, by subnet. No policy declares such a subnet, and every class
+// that would lose it cannot use it and has another that it can, or gains one by this plan.
+func (f *facts) untaggable(vpc *network.VPC) map[string]plan.DeleteTags {
 	if f.spec.Discovery == nil || len(f.classes) == 0 || !vpc.Complete() {
 		return nil
 	}
@@ -50,18 +50,32 @@ func (f *facts) untaggable(vpc *network.VPC) map[string]map[string]string {
 			without = append(without, subnet)
 		}
 	}
-	tracers, keepsOne := map[*class]*network.Tracer{}, map[*class]bool{}
+	tracers, keepsOne, gainsOne := map[*class]*network.Tracer{}, map[*class]bool{}, map[*class]string{}
+	gained := selecting(karpenter.SelectSubnets, f.version, f.tagged.subnets)
 	for _, c := range classes {
 		tracers[c] = vpc.Tracer(f.launchOf(c, c.groups))
-		keepsOne[c] = slices.ContainsFunc(c.subnets, func(s snapshot.Subnet) bool {
+		usable := func(s snapshot.Subnet) bool {
 			return s.VPC == f.cluster.VPC && !subnetIsFull(&s) && !tracers[c].Blocked(s.ID)
-		})
+		}
+		keepsOne[c] = slices.ContainsFunc(c.subnets, usable)
+		if at := slices.IndexFunc(gained(c.SubnetTerms), usable); at >= 0 && !keepsOne[c] {
+			gainsOne[c] = gained(c.SubnetTerms)[at].ID
+		}
 	}
-	losers := f.switchingSubnets(classes, without, with)
-	maps.DeleteFunc(removed, func(id string, _ map[string]string) bool {
-		return len(losers[id]) == 0 || slices.ContainsFunc(losers[id], func(c *class) bool { return !keepsOne[c] || !tracers[c].Blocked(id) })
-	})
-	return removed
+	removals := map[string]plan.DeleteTags{}
+	for id, losers := range f.switchingSubnets(classes, without, with) {
+		if slices.ContainsFunc(losers, func(c *class) bool { return !keepsOne[c] && gainsOne[c] == "" || !tracers[c].Blocked(id) }) {
+			continue
+		}
+		removal := plan.DeleteTags{ResourceID: id, Tags: removed[id]}
+		for _, c := range losers {
+			if !keepsOne[c] {
+				removal.After = append(removal.After, gainsOne[c])
+			}
+		}
+		removals[id] = removal
+	}
+	return removals
 }
 
 // tagsSelectedBy leaves out the declared tags that no selector names, which are there for something else.

@@ -36,6 +36,12 @@ type facts struct {
 	superseded []*class
 	// nodeRoles holds this policy's, then those that classes use and no policy declares.
 	nodeRoles []*nodeRole
+
+	// tagged holds the subnets and groups that the plan tags, as they will be. The checks after discovery count on it.
+	tagged struct {
+		subnets []snapshot.Subnet
+		groups  []snapshot.SecurityGroup
+	}
 }
 
 func gather(policy *v1alpha1.NodeJoinPolicy, peers []*v1alpha1.NodeJoinPolicy, snap *snapshot.Snapshot, upgrades ...string) *facts {

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -38,15 +39,26 @@ func (f *facts) gatherNodeRoles() {
 		add(spec, true)
 	}
 	for _, c := range f.ownClasses() {
-		if c.roleARN == "" {
+		ref := cmp.Or(c.roleARN, f.roleDeclaredFor(c))
+		if ref == "" {
 			continue
 		}
-		role := add(v1alpha1.NodeRole{Role: c.roleARN}, false)
+		role := add(v1alpha1.NodeRole{Role: ref}, false)
 		role.classes = append(role.classes, c)
 		if !role.declared && launchesWindows(c) {
 			role.spec.OS = v1alpha1.OSWindows
 		}
 	}
+}
+
+// roleDeclaredFor is the role that a class with a missing or empty profile has once that is repaired.
+func (f *facts) roleDeclaredFor(c *class) string {
+	for _, role := range f.spec.NodeRoles {
+		if !c.profile.Unknown() && arn.Key(role.InstanceProfile) == arn.Key(c.profileName) {
+			return role.Role
+		}
+	}
+	return ""
 }
 
 // forbidden is "" for a role that may be a node role. Someone who only diagnoses from a node

@@ -11,14 +11,6 @@ import (
 
 var notTrusted = []string{"error ControllerNotTrusted"}
 
-func controllerSteps(steps ...func(*world)) func(*world) {
-	return func(w *world) {
-		for _, step := range steps {
-			step(w)
-		}
-	}
-}
-
 func mayEditTrust(w *world) { w.policy.Spec.Allow = []v1alpha1.RiskyRepair{v1alpha1.EditTrust} }
 
 func irsaTrustWith(oldNew ...string) func(*world) {
@@ -32,15 +24,15 @@ func TestIRSA(t *testing.T) {
 			given: withoutSub, findings: notTrusted,
 			says: []string{"the request has no such key", `:sub": "system:serviceaccount:kube-system:karpenter"`, "EditTrust"},
 		},
-		"EditTrust appends it":     {given: controllerSteps(withoutSub, mayEditTrust), findings: notTrusted, changes: []string{"EditTrust"}},
-		"but not to an undeclared": {given: controllerSteps(withoutSub, mayEditTrust, func(w *world) { w.policy.Spec.Controller = nil }), findings: notTrusted},
-		"nor against a Deny":       {given: controllerSteps(irsaTrustWith("Allow", "Deny"), mayEditTrust), findings: notTrusted},
+		"EditTrust appends it":     {given: together(withoutSub, mayEditTrust), findings: notTrusted, changes: []string{"EditTrust"}},
+		"but not to an undeclared": {given: together(withoutSub, mayEditTrust, func(w *world) { w.policy.Spec.Controller = nil }), findings: notTrusted},
+		"nor against a Deny":       {given: together(irsaTrustWith("Allow", "Deny"), mayEditTrust), findings: notTrusted},
 		"an old namespace":         {given: irsaTrustWith("kube-system", "karpenter"), findings: notTrusted, says: []string{`"system:serviceaccount:karpenter:karpenter", and the request has`}},
 		"another cluster's issuer": {given: irsaTrustWith("0123456789ABCDEF", "FFFFFFFFFFFFFFFF"), findings: notTrusted},
 		"a star under Equals":      {given: irsaTrustWith("kube-system", "*"), findings: notTrusted},
 		"a star under Like":        {given: irsaTrustWith("kube-system", "*", "StringEquals", "StringLike")},
 		"a key that cannot be known": {
-			given:    controllerSteps(irsaTrustWith(snapshottest.Issuer+":aud", "aws:SourceVpce"), mayEditTrust),
+			given:    together(irsaTrustWith(snapshottest.Issuer+":aud", "aws:SourceVpce"), mayEditTrust),
 			findings: []string{"info ControllerIdentityUncertain"},
 		},
 		"no OIDC provider": {
@@ -49,10 +41,10 @@ func TestIRSA(t *testing.T) {
 		},
 		"a provider for another audience": {given: func(w *world) { w.IAM.OIDCProvider.Value.Audiences = []string{"x"} }, findings: []string{"error OIDCProviderMissing"}},
 		"before Karpenter, only a declared service account is judged": {
-			given: controllerSteps(withoutSub, (*world).awaitsKarpenter),
+			given: together(withoutSub, (*world).awaitsKarpenter),
 		},
 		"and can be let in": {
-			given:    controllerSteps(withoutSub, mayEditTrust, (*world).awaitsKarpenter, func(w *world) { w.policy.Spec.Controller.ServiceAccount = "kube-system/karpenter" }),
+			given:    together(withoutSub, mayEditTrust, (*world).awaitsKarpenter, func(w *world) { w.policy.Spec.Controller.ServiceAccount = "kube-system/karpenter" }),
 			findings: notTrusted, changes: []string{"EditTrust"},
 		},
 	})
@@ -74,27 +66,27 @@ func TestPodIdentity(t *testing.T) {
 	working := podIdentityWith(both, snapshot.PodIdentityAssociation{RoleARN: role})
 	noAgent := func(w *world) { w.Kubernetes.PodIdentityAgent = snapshot.Absent[snapshot.Workload]() }
 	chained := func(actions string) func(*world) {
-		return controllerSteps(func(w *world) {
+		return together(func(w *world) {
 			w.IAM.Roles["other"] = snapshottest.Role(otherRoleARN, "")
 			w.controllerTrusts(documentOf(`{"Effect":"Allow","Principal":{"AWS":"` + otherRoleARN + `"},"Action":` + actions + `}`))
 		}, podIdentityWith(both, snapshot.PodIdentityAssociation{RoleARN: otherRoleARN, TargetRoleARN: role}))
 	}
 	runControllerScenarios(t, map[string]scenario{
 		"it needs no OIDC provider": {given: working},
-		"without its agent":         {given: controllerSteps(working, noAgent), findings: []string{"error PodIdentityAgentMissing"}},
-		"Auto Mode has the agent":   {given: controllerSteps(working, noAgent, func(w *world) { w.Cluster.Value.AutoMode = true })},
+		"without its agent":         {given: together(working, noAgent), findings: []string{"error PodIdentityAgentMissing"}},
+		"Auto Mode has the agent":   {given: together(working, noAgent, func(w *world) { w.Cluster.Value.AutoMode = true })},
 		"without sts:TagSession": {
-			given:    controllerSteps(podIdentityWith(`"sts:AssumeRole"`, snapshot.PodIdentityAssociation{RoleARN: role}), mayEditTrust),
+			given:    together(podIdentityWith(`"sts:AssumeRole"`, snapshot.PodIdentityAssociation{RoleARN: role}), mayEditTrust),
 			findings: notTrusted, changes: []string{"EditTrust"}, says: []string{"sts:TagSession: no statement", "aws:RequestTag/kubernetes-namespace StringEquals kube-system"},
 		},
 		"which an association without tags does not need": {
 			given: podIdentityWith(`"sts:AssumeRole"`, snapshot.PodIdentityAssociation{RoleARN: role, DisableSessionTags: true}),
 		},
 		"an association beats the annotation": {
-			given:    controllerSteps(working, func(w *world) { w.install().IRSARole = snapshot.Found(role) }, irsaTrustWith()),
+			given:    together(working, func(w *world) { w.install().IRSARole = snapshot.Found(role) }, irsaTrustWith()),
 			findings: notTrusted, says: []string{"through Pod Identity"},
 		},
-		"a release too old for it": {given: controllerSteps(working, func(w *world) { w.runsRelease("0.32.1") }), findings: []string{"error PodIdentityUnsupported"}},
+		"a release too old for it": {given: together(working, func(w *world) { w.runsRelease("0.32.1") }), findings: []string{"error PodIdentityUnsupported"}},
 		"a session policy narrows the role": {
 			given:    podIdentityWith(both, snapshot.PodIdentityAssociation{RoleARN: role, SessionPolicy: documentOf(allowAllBut("ec2:CreateFleet"))}),
 			findings: []string{"error ControllerOutsideBoundary"}, says: []string{"session policy"},
@@ -103,14 +95,14 @@ func TestPodIdentity(t *testing.T) {
 			given: allowedOnlyIf("ec2:CreateFleet", `{"StringEquals":{"aws:PrincipalTag/eks-cluster-name":"demo"}}`, working),
 		},
 		"a target role is the one that counts": {given: chained(both)},
-		"and must admit the first":             {given: controllerSteps(chained(`"sts:AssumeRole"`), mayEditTrust), findings: notTrusted, says: []string{"the role Other"}},
+		"and must admit the first":             {given: together(chained(`"sts:AssumeRole"`), mayEditTrust), findings: notTrusted, says: []string{"the role Other"}},
 	})
 }
 
 // In each of these the declared role lacks an action, so a wrong grant would show.
 func TestOnlyTheRoleInUseIsGranted(t *testing.T) {
 	lacking := func(steps ...func(*world)) func(*world) {
-		return lackingActions(controllerSteps(steps...), "ec2:CreateFleet")
+		return lackingActions(together(steps...), "ec2:CreateFleet")
 	}
 	annotated := func(role string) func(*world) {
 		return func(w *world) {
@@ -138,7 +130,7 @@ func TestOnlyTheRoleInUseIsGranted(t *testing.T) {
 			given:    lacking(unannotated),
 			findings: []string{"error ControllerHasNoRole", "error ControllerPermissionMissing"}, says: []string{"annotate serviceaccount karpenter"},
 		},
-		"no role, and none declared": {given: controllerSteps(unannotated, func(w *world) { w.policy.Spec.Controller = nil }), findings: []string{"warning ControllerHasNoRole"}},
+		"no role, and none declared": {given: together(unannotated, func(w *world) { w.policy.Spec.Controller = nil }), findings: []string{"warning ControllerHasNoRole"}},
 		"a host's role":              {given: lacking(unannotated, func(w *world) { w.controllerTrusts(snapshottest.EC2Trust) }), findings: unproved},
 		"static keys":                {given: lacking(func(w *world) { w.install().StaticKeys = true }), findings: unproved},
 		"keys that a Secret may set": {given: lacking(func(w *world) { w.install().Hidden = []snapshot.Setting{snapshot.SettingStaticKeys} }), findings: unproved},
@@ -155,7 +147,7 @@ func TestOnlyTheRoleInUseIsGranted(t *testing.T) {
 			given: lacking(annotated(otherRoleARN), func(w *world) { w.install().AssumeRoleARN = snapshottest.ControllerRole }), findings: []string{"error ControllerRoleMismatch"},
 		},
 		"a node role declared as the controller's before Karpenter comes": {
-			given:    controllerSteps((*world).awaitsKarpenter, func(w *world) { w.policy.Spec.Controller.Role = snapshottest.NodeRole }),
+			given:    together((*world).awaitsKarpenter, func(w *world) { w.policy.Spec.Controller.Role = snapshottest.NodeRole }),
 			findings: []string{"error ControllerPermissionMissing", "error ForbiddenControllerRole"},
 		},
 		"another service account than the declared": {

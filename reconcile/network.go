@@ -34,7 +34,7 @@ func checkNetwork(f *facts, p *plan.Plan) {
 		case guessing && hop.Blocks():
 			finding.Severity = plan.Warning
 			finding.Evidence = []string{"the classes could not be read, so this holds for one that selects by the declared tags"}
-		case hop.Blocks() && !slices.ContainsFunc(subnets, func(id string) bool { return untaggable[id] == nil }):
+		case hop.Blocks() && !slices.ContainsFunc(subnets, func(id string) bool { return untaggable[id].Tags == nil }):
 			finding.Fix += f.untagAdvice()
 		}
 		p.Report(finding)

@@ -77,3 +77,16 @@ func TestTheOrderOfPoliciesDoesNotChangeTheDigest(t *testing.T) {
 		t.Errorf("digests %s and %s, for %d changes", first.Digest, second.Digest, len(first.Changes))
 	}
 }
+
+func TestTheLastSubnetKeepsItsTagUntilAnotherHasOne(t *testing.T) {
+	w := sound()
+	together(subnetsStripped("subnet-0a", "subnet-0b"), taggedPublicSubnet, allowingRepair(v1alpha1.Untag))(w)
+	p := w.plan()
+	if len(p.Applicable()) != 3 {
+		t.Fatalf("want two tags and a removal, got %+v", p.Changes)
+	}
+	p.Withhold(func(c plan.Change) string { return map[plan.Action]string{"CreateTags": "held"}[c.Action] })
+	if left := p.Applicable(); len(left) > 0 {
+		t.Errorf("these would be written: %+v", left)
+	}
+}

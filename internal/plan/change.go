@@ -33,7 +33,7 @@ type Write interface {
 // Key identifies the change from one plan to the next.
 func (c Change) Key() string { return digest([]any{c.Action, c.Write}) }
 
-// DependsOn reports whether the change needs a role or a profile that the earlier one creates.
+// DependsOn reports whether the change needs a role, a profile or a tag that the earlier one creates.
 func (c Change) DependsOn(earlier Change) bool {
 	switch made := earlier.Write.(type) {
 	case CreateRole:
@@ -45,6 +45,9 @@ func (c Change) DependsOn(earlier Change) bool {
 	case CreateInstanceProfile:
 		add, ok := c.Write.(AddRoleToInstanceProfile)
 		return ok && add.Name == made.Name
+	case CreateTags:
+		untag, ok := c.Write.(DeleteTags)
+		return ok && slices.Contains(untag.After, made.ResourceID)
 	}
 	return false
 }

@@ -139,7 +139,7 @@ func (p *Plan) Withhold(why func(Change) string) {
 		}
 		for j := 0; j < i && c.Withheld == ""; j++ {
 			if earlier := &p.Changes[j]; earlier.Withheld != "" && c.DependsOn(*earlier) {
-				c.Withheld = fmt.Sprintf("%s has to be created first", arn.Name(earlier.Subject))
+				c.Withheld = fmt.Sprintf("it needs %s for %s, which is withheld", earlier.Action, arn.Name(earlier.Subject))
 			}
 		}
 	}

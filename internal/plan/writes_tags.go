@@ -17,6 +17,8 @@ type CreateTags struct {
 type DeleteTags struct {
 	ResourceID string
 	Tags       map[string]string
+	// After holds the subnets that must have their tags first, or a class would be left with none.
+	After []string
 }
 
 func (CreateTags) Action() Action { return "CreateTags" }
