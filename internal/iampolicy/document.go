@@ -55,9 +55,6 @@ func Parse(name, text string) (*Document, error) {
 	return document, nil
 }
 
-// Name is the name that the document was parsed under.
-func (d *Document) Name() string { return d.name }
-
 func decode(text string) (policy.Policy, error) {
 	var source policy.Policy
 	if len(text) > maxDocumentBytes {

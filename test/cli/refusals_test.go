@@ -66,6 +66,10 @@ func TestWithoutTheRightAPIServer(t *testing.T) {
 		t.Fatalf("the other cluster was asked %v", other.Requests()[i])
 	}
 
+	t.Log("when the right server refuses the token, the wrong one is still not believed")
+	c.Kube.RefuseEKSTokens()
+	wantFinding(c.Plan(), "WrongCluster")
+
 	t.Log("with no server at all it is the same, until the policy says that aws-auth cannot matter")
 	c.CutOffKube()
 	cutOff := c.Repair()

@@ -126,3 +126,13 @@ func TestCreateMakesARoleItsProfileAndItsEntryInOneRepair(t *testing.T) {
 	c.Policy.Spec.NodeRoles[1] = v1alpha1.NodeRole{Role: c.ClusterRole}
 	wantReported(t, c, "NodeRoleForbidden")
 }
+
+func TestARoleWithNoRoomForAPolicyGivesIAMsError(t *testing.T) {
+	t.Parallel()
+	c := sandbox.New(t)
+	c.Detach(c.NodeRole, "AmazonEKS_CNI_Policy")
+	c.Cloud.SetAttachedPolicyLimit(len(c.Attached(c.NodeRole)))
+	if repair := c.Repair(); repair.Exit != 2 || len(repair.Writes) != 1 || !strings.Contains(repair.Stdout, "PoliciesPerRole") {
+		t.Errorf("want one refused write, its cause, and exit 2\n%s", repair)
+	}
+}
