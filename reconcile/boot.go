@@ -13,7 +13,6 @@ import (
 )
 
 func checkBoot(f *facts, p *plan.Plan) {
-	claims := claimsByClass(f)
 	checkKarpenterSettings(f, p)
 	for _, c := range f.launchingClasses() {
 		checkCustomLabels(f, c, p)
@@ -28,7 +27,7 @@ func checkBoot(f *facts, p *plan.Plan) {
 		checkRuntime(f, c, images, p)
 		checkUserDataFormat(f, c, p)
 		if c.AMIFamily == karpenter.FamilyCustom {
-			checkCustomBootstrap(f, c, images, claims[c.Ref], p)
+			checkCustomBootstrap(f, c, images, p)
 		}
 	}
 }

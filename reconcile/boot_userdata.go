@@ -37,17 +37,17 @@ func checkUserDataFormat(f *facts, c *class, p *plan.Plan) {
 	p.Report(finding)
 }
 
-func checkCustomBootstrap(f *facts, c *class, images []knownImage, claims []snapshot.NodeClaim, p *plan.Plan) {
+func checkCustomBootstrap(f *facts, c *class, images []knownImage, p *plan.Plan) {
 	data := c.UserData
 	if data.Bootstrap != "" {
 		checkBootstrapTarget(f, c, p)
-		checkUnregisteredTaint(f, c, claims, p)
+		checkUnregisteredTaint(f, c, p)
 		return
 	}
 	// Settings start nothing unless they name the API server. A script might do anything.
 	startsNothing := !data.Present || data.Inert || data.Format == snapshot.FormatTOML || data.Format == snapshot.FormatNodeConfig
 	published := slices.IndexFunc(images, func(i knownImage) bool { return i.Family != "" })
-	joined := slices.ContainsFunc(claims, func(claim snapshot.NodeClaim) bool { return claim.Registered() && c.madeFromThisSpec(claim) })
+	joined := slices.ContainsFunc(c.claims, func(claim snapshot.NodeClaim) bool { return claim.Registered() && c.madeFromThisSpec(claim) })
 	switch {
 	case joined && (published < 0 || !startsNothing):
 	case startsNothing:
@@ -85,14 +85,14 @@ func checkBootstrapTarget(f *facts, c *class, p *plan.Plan) {
 	}
 }
 
-func checkUnregisteredTaint(f *facts, c *class, claims []snapshot.NodeClaim, p *plan.Plan) {
+func checkUnregisteredTaint(f *facts, c *class, p *plan.Plan) {
 	if c.UserData.UnregisteredTaint || !f.version.AtLeast(1, 0) {
 		return
 	}
 	finding := c.finding(plan.UnregisteredTaintMissing,
 		fmt.Sprintf("The user data of %s does not register nodes with the taint karpenter.sh/unregistered, so pods can land on them too early.", c.id),
 		"Have the kubelet register with karpenter.sh/unregistered:NoExecute.")
-	if slices.ContainsFunc(claims, func(claim snapshot.NodeClaim) bool {
+	if slices.ContainsFunc(c.claims, func(claim snapshot.NodeClaim) bool {
 		return c.madeFromThisSpec(claim) && claim.Condition(snapshot.ConditionRegistered).Reason == "UnregisteredTaintNotFound"
 	}) {
 		finding.Severity = plan.Error

@@ -25,13 +25,13 @@ func checkClaims(f *facts, p *plan.Plan) {
 	if claims := f.snap.Kubernetes.Claims; claims.Unknown() {
 		p.Report(unread(plan.Claims, "node claims", "Karpenter's node claims", claims))
 	}
-	claims, earlier := claimsByClass(f), indexSuspects(p)
+	earlier := indexSuspects(p)
 	for _, c := range f.launchingClasses() {
 		if c.Proposed {
 			continue // What Karpenter reports is about the live class.
 		}
-		suspects, change := earlier.of(c), lastChange(f, c, claims[c.Ref])
-		stuck := stuckClaims(f, c, claims[c.Ref])
+		suspects, change := earlier.of(c), lastChange(f, c)
+		stuck := stuckClaims(f, c)
 		for _, group := range stuck {
 			reportStuck(f, group, suspects, change, p)
 		}
@@ -42,14 +42,6 @@ func checkClaims(f *facts, p *plan.Plan) {
 	}
 }
 
-func claimsByClass(f *facts) map[snapshot.Ref][]snapshot.NodeClaim {
-	byClass := map[snapshot.Ref][]snapshot.NodeClaim{}
-	for _, claim := range f.snap.Kubernetes.Claims.Value {
-		byClass[claim.Class] = append(byClass[claim.Class], claim)
-	}
-	return byClass
-}
-
 // stuckGroup is claims of one class that are stuck alike, the newest first.
 type stuckGroup struct {
 	class *class
@@ -58,9 +50,9 @@ type stuckGroup struct {
 	claims  []*snapshot.NodeClaim
 }
 
-func stuckClaims(f *facts, c *class, claims []snapshot.NodeClaim) []stuckGroup {
+func stuckClaims(f *facts, c *class) []stuckGroup {
 	var groups []stuckGroup
-	for i, claim := range claims {
+	for i, claim := range c.claims {
 		refusal := claim.Condition(snapshot.ConditionLaunched).Reason
 		booting := refusal == "" && launchesWindows(c) && f.snap.TakenAt.Sub(karpenter.WaitingSince(claim)) < windowsPatience
 		if booting || !karpenter.Stuck(claim, f.snap.TakenAt) {
@@ -70,7 +62,7 @@ func stuckClaims(f *facts, c *class, claims []snapshot.NodeClaim) []stuckGroup {
 		if at < 0 {
 			at, groups = len(groups), append(groups, stuckGroup{class: c, refusal: refusal})
 		}
-		groups[at].claims = append(groups[at].claims, &claims[i])
+		groups[at].claims = append(groups[at].claims, &c.claims[i])
 	}
 	for _, group := range groups {
 		slices.SortFunc(group.claims, func(a, b *snapshot.NodeClaim) int {

@@ -16,7 +16,7 @@ type classChange struct {
 	what string
 }
 
-func lastChange(f *facts, c *class, claims []snapshot.NodeClaim) classChange {
+func lastChange(f *facts, c *class) classChange {
 	change := classChange{hash: c.Hash}
 	consider := func(at time.Time, what string) {
 		if at.After(change.at) {
@@ -30,7 +30,7 @@ func lastChange(f *facts, c *class, claims []snapshot.NodeClaim) classChange {
 	} else if f.cluster.AuthMode.HasAwsAuth() {
 		consider(f.snap.Kubernetes.AwsAuth.Value.WrittenAt, "aws-auth was changed")
 	}
-	for _, claim := range claims {
+	for _, claim := range c.claims {
 		if claim.Registered() {
 			consider(karpenter.WaitingSince(claim), "a newer node of the class has joined")
 		}

@@ -96,7 +96,7 @@ func (t tagging) tag(c candidate, gainers []*class, replacesNodes bool) {
 	summary := fmt.Sprintf("Tag the %s %s", c.kind, c.id)
 	if replacesNodes {
 		summary += ", after which Karpenter will replace the nodes whose groups differ"
-	} else if c.kind == subnetKind && t.awakensSubnetDrift(gainers) {
+	} else if c.kind == subnetKind && slices.ContainsFunc(gainers, awakensSubnetDrift) {
 		summary += ". Karpenter then replaces any node that runs in a subnet that its class still does not select"
 	}
 	t.p.Propose(plan.Change{

@@ -77,11 +77,7 @@ func (d driftCheck) verdictFor(c *class, group string) driftVerdict {
 	return driftVerdict{}
 }
 
-// awakensSubnetDrift is true if a class that has nodes selects no subnet now: until it does, Karpenter compares none.
-func (t tagging) awakensSubnetDrift(gainers []*class) bool {
-	return slices.ContainsFunc(gainers, func(c *class) bool {
-		return len(c.subnets) == 0 && slices.ContainsFunc(t.snap.Kubernetes.Claims.Value, func(claim snapshot.NodeClaim) bool {
-			return claim.Class == c.Ref && claim.Registered()
-		})
-	})
+// awakensSubnetDrift is true of a class that has nodes and selects no subnet: until it does, Karpenter compares none.
+func awakensSubnetDrift(c *class) bool {
+	return len(c.subnets) == 0 && slices.ContainsFunc(c.claims, snapshot.NodeClaim.Registered)
 }

@@ -16,8 +16,9 @@ import (
 type class struct {
 	snapshot.NodeClass
 	// id is Kind/name, as findings list it.
-	id    string
-	pools []snapshot.NodePool
+	id     string
+	pools  []snapshot.NodePool
+	claims []snapshot.NodeClaim
 	// profileName is empty unless the class, or Karpenter's default, names a profile.
 	profileName string
 	profile     snapshot.Read[snapshot.InstanceProfile]
@@ -36,6 +37,10 @@ func (f *facts) gatherClasses() {
 	for _, pool := range f.snap.Kubernetes.Pools.Value {
 		pools[pool.Class] = append(pools[pool.Class], pool)
 	}
+	claims := map[snapshot.Ref][]snapshot.NodeClaim{}
+	for _, claim := range f.snap.Kubernetes.Claims.Value {
+		claims[claim.Class] = append(claims[claim.Class], claim)
+	}
 	subnets := selecting(karpenter.SelectSubnets, f.version, f.snap.Network.Subnets.Value)
 	groups := selecting(karpenter.SelectSecurityGroups, f.version, f.snap.Network.SecurityGroups.Value)
 	for _, live := range f.snap.Kubernetes.Classes.Value {
@@ -43,7 +48,7 @@ func (f *facts) gatherClasses() {
 			continue
 		}
 		c := &class{
-			NodeClass: live, id: live.String(), pools: pools[live.Ref],
+			NodeClass: live, id: live.String(), pools: pools[live.Ref], claims: claims[live.Ref],
 			profileName: karpenter.NamedProfile(live, f.install),
 			subnets:     subnets(live.SubnetTerms),
 			groups:      groups(live.SecurityGroupTerms),
@@ -62,7 +67,7 @@ func (f *facts) gatherClasses() {
 	}
 	for _, live := range f.snap.Kubernetes.Superseded {
 		f.superseded = append(f.superseded, &class{
-			NodeClass: live, id: live.String(), pools: pools[live.Ref], peers: true,
+			NodeClass: live, id: live.String(), pools: pools[live.Ref], claims: claims[live.Ref], peers: true,
 			subnets: subnets(live.SubnetTerms), groups: groups(live.SecurityGroupTerms),
 		})
 	}
