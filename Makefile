@@ -42,7 +42,7 @@ e2e: tools build ## Let Karpenter's real controller judge the repairs (KARPENTER
 	KARPENTER_VERSION=$(KARPENTER_VERSION) $(GO_TEST) -tags e2e -parallel 5 ./test/e2e
 
 bench: tools build ## Measure AWS calls, time and memory
-	$(GO_TEST) -v -bench . -benchmem ./test/bench
+	$(GO_TEST) -v -bench . -benchtime 11x -benchmem ./test/bench
 	$(GO_TEST) -run '^$$' -bench . ./test/operator
 
 faults: tools build ## Run 200 seeded schedules of faults

@@ -94,15 +94,13 @@ func (f *facts) ownClasses() []*class {
 func (f *facts) chains() []plan.Chain {
 	var chains []plan.Chain
 	for _, c := range f.ownClasses() {
-		chain := plan.Chain{Class: c.id, Proposed: c.Proposed, Profile: c.profileName, Role: c.roleARN, AMIFamily: c.AMIFamily}
+		chain := plan.Chain{Class: c.id, Proposed: c.Proposed, Profile: c.profileName, Role: c.roleARN, SecurityGroups: securityGroupIDs(c.groups), AMIFamily: c.AMIFamily}
 		for _, pool := range c.pools {
 			chain.Pools = append(chain.Pools, pool.Name)
 		}
-		for _, subnet := range c.subnets {
-			chain.Subnets = append(chain.Subnets, subnet.ID)
-		}
-		for _, group := range c.groups {
-			chain.SecurityGroups = append(chain.SecurityGroups, group.ID)
+		chain.Subnets = slices.Grow(chain.Subnets, len(c.subnets))
+		for i := range c.subnets {
+			chain.Subnets = append(chain.Subnets, c.subnets[i].ID)
 		}
 		chains = append(chains, chain)
 	}
