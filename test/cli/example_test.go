@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -75,4 +76,13 @@ func TestTheShippedSnapshotIsWhatItsClusterGives(t *testing.T) {
 		sandbox.Must(0, os.WriteFile(example("broken-cluster.json"), []byte(snapshot), 0o600))(t)
 		sandbox.Must(0, os.WriteFile(example("policy.yaml"), []byte(c.PolicyYAML()), 0o600))(t)
 	}
+}
+
+func TestTheReadmeShowsRealOutputAndAValidPolicy(t *testing.T) {
+	readme := string(sandbox.Must(os.ReadFile(filepath.Join(sandbox.Root(), "README.md")))(t))
+	block := func(language string) string {
+		return regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(readme)[1]
+	}
+	want(t, offline(t, "", "plan", "--snapshot", example("broken-cluster.json")), 1, strings.Split(block("text"), "…")...)
+	want(t, offline(t, block("yaml"), "validate", "-f", "-"), 0, "is valid")
 }
