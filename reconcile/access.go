@@ -103,7 +103,15 @@ func (a *roleAccess) propose(change plan.Change) {
 	if a.live.Unknown() && len(a.classes) == 0 {
 		change.Withheld = "the role could not be read, so it may not exist"
 	}
+	if at := slices.IndexFunc(a.f.superseded, a.needsOtherMapping); at >= 0 {
+		change.Withheld = "the live " + a.f.superseded[at].id + " needs another mapping; apply its file first"
+	}
 	a.p.Propose(change)
+}
+
+// needsOtherMapping is true of a class that may run as the role, and whose nodes the wanted mapping would not fit.
+func (a *roleAccess) needsOtherMapping(c *class) bool {
+	return (c.roleARN == "" || arn.SameRole(c.roleARN, a.arn)) && (namesNodesByID(c) || launchesWindows(c) && !a.windows)
 }
 
 // username is the one under which the role's nodes can register.

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
@@ -72,6 +73,8 @@ func (c *controllerCheck) checkPassRole() {
 		finding.Fix, finding.Snippet = c.howToGrant(missing)
 		if role.declared {
 			c.proposeGaps(role.arn, missing, role.arn)
+		} else if at := slices.IndexFunc(c.peers, declaresNodeRole(role.arn)); at >= 0 && c.grantable {
+			finding.Fix = fmt.Sprintf("The policy %s declares that role, and is stalled. Resolve its RoleConflict, and repair.", c.peers[at].Name)
 		} else if c.grantable {
 			finding.Fix = fmt.Sprintf("No policy declares %s, so it is not granted. Add it to spec.nodeRoles and repair, or give the class a declared role.", arn.Name(role.arn))
 		}

@@ -53,7 +53,7 @@ func (d driftCheck) verdictFor(c *class, group string) driftVerdict {
 	kube, running := d.snap.Kubernetes, d.snap.Network.RunningGroups
 	will, seen := securityGroupIDs(d.willSelect(c.SecurityGroupTerms)), false
 	for _, nodes := range running.Value {
-		if c.id != "" && !kube.Pools.Unknown() && !slices.ContainsFunc(c.pools, func(pool snapshot.NodePool) bool { return pool.Name == nodes.Pool }) {
+		if !d.mayLaunchFor(c, nodes.Pool) {
 			continue
 		}
 		seen = true
@@ -75,6 +75,13 @@ func (d driftCheck) verdictFor(c *class, group string) driftVerdict {
 		return driftVerdict{unknown: running.Why()}
 	}
 	return driftVerdict{}
+}
+
+// mayLaunchFor is true of a pool that a file changes, since the live one may name any class.
+func (d driftCheck) mayLaunchFor(c *class, pool string) bool {
+	pools := d.snap.Kubernetes.Pools
+	return c.id == "" || pools.Unknown() ||
+		slices.ContainsFunc(pools.Value, func(p snapshot.NodePool) bool { return p.Name == pool && (p.Class == c.Ref || p.Proposed) })
 }
 
 // awakensSubnetDrift is true of a class that has nodes and selects no subnet: until it does, Karpenter compares none.

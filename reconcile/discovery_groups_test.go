@@ -84,6 +84,14 @@ func TestTaggingGroupsOfRunningNodes(t *testing.T) {
 			}),
 			findings: []string{replaces},
 		},
+		"nor does a pool in a file": {
+			given: together(added, running("default", cluster), func(w *world) {
+				moved := *w.firstPool()
+				moved.Class.Name = "new"
+				w.Kubernetes = karpenter.Objects{Pools: []snapshot.NodePool{moved}}.Overlay(w.Kubernetes)
+			}),
+			findings: []string{replaces},
+		},
 		"a Karpenter without drift replaces nothing": {
 			given: together(added, running("default", cluster), func(w *world) { w.install().Version = "0.28.1" }), findings: []string{missing}, changes: create,
 		},

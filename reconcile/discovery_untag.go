@@ -50,32 +50,55 @@ func (f *facts) untaggable(vpc *network.VPC) map[string]plan.DeleteTags {
 			without = append(without, subnet)
 		}
 	}
-	tracers, keepsOne, gainsOne := map[*class]*network.Tracer{}, map[*class]bool{}, map[*class]string{}
-	gained := selecting(karpenter.SelectSubnets, f.version, f.tagged.subnets)
-	for _, c := range classes {
-		tracers[c] = vpc.Tracer(f.launchOf(c, c.groups))
-		usable := func(s snapshot.Subnet) bool {
-			return s.VPC == f.cluster.VPC && !subnetIsFull(&s) && !tracers[c].Blocked(s.ID)
-		}
-		keepsOne[c] = slices.ContainsFunc(c.subnets, usable)
-		if at := slices.IndexFunc(gained(c.SubnetTerms), usable); at >= 0 && !keepsOne[c] {
-			gainsOne[c] = gained(c.SubnetTerms)[at].ID
-		}
-	}
 	removals := map[string]plan.DeleteTags{}
+	prospects := f.prospectsOf(classes, vpc)
 	for id, losers := range f.switchingSubnets(classes, without, with) {
-		if slices.ContainsFunc(losers, func(c *class) bool { return !keepsOne[c] && gainsOne[c] == "" || !tracers[c].Blocked(id) }) {
+		if slices.ContainsFunc(losers, func(c *class) bool { return !prospects[c].canSpare(id) }) {
 			continue
 		}
 		removal := plan.DeleteTags{ResourceID: id, Tags: removed[id]}
 		for _, c := range losers {
-			if !keepsOne[c] {
-				removal.After = append(removal.After, gainsOne[c])
+			if !prospects[c].keepsOne {
+				removal.After = append(removal.After, prospects[c].gains)
 			}
 		}
 		removals[id] = removal
 	}
 	return removals
+}
+
+// prospect is where a class's nodes can join from. A group's new tag may be written or not, so both count.
+type prospect struct {
+	now, after *network.Tracer
+	keepsOne   bool
+	// gains is a working subnet that the plan tags.
+	gains string
+}
+
+func (p prospect) canSpare(subnet string) bool {
+	return (p.keepsOne || p.gains != "") && p.now.Blocked(subnet) && p.after.Blocked(subnet)
+}
+
+func (f *facts) prospectsOf(classes []*class, vpc *network.VPC) map[*class]prospect {
+	gainedSubnets := selecting(karpenter.SelectSubnets, f.version, f.tagged.subnets)
+	gainedGroups := selecting(karpenter.SelectSecurityGroups, f.version, f.tagged.groups)
+	prospects := map[*class]prospect{}
+	for _, c := range classes {
+		p := prospect{
+			now:   vpc.Tracer(f.launchOf(c, c.groups)),
+			after: vpc.Tracer(f.launchOf(c, slices.Concat(c.groups, gainedGroups(c.SecurityGroupTerms)))),
+		}
+		usable := func(s snapshot.Subnet) bool {
+			return s.VPC == f.cluster.VPC && !subnetIsFull(&s) && !p.now.Blocked(s.ID) && !p.after.Blocked(s.ID)
+		}
+		p.keepsOne = slices.ContainsFunc(c.subnets, usable)
+		gained := gainedSubnets(c.SubnetTerms)
+		if at := slices.IndexFunc(gained, usable); at >= 0 {
+			p.gains = gained[at].ID
+		}
+		prospects[c] = p
+	}
+	return prospects
 }
 
 // tagsSelectedBy leaves out the declared tags that no selector names, which are there for something else.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/karpenter"
 	"github.com/nodejoin/nodejoin/internal/plan"
@@ -43,15 +42,10 @@ func (f *facts) gatherClasses() {
 	}
 	subnets := selecting(karpenter.SelectSubnets, f.version, f.snap.Network.Subnets.Value)
 	groups := selecting(karpenter.SelectSecurityGroups, f.version, f.snap.Network.SecurityGroups.Value)
-	for _, live := range f.snap.Kubernetes.Classes.Value {
-		if f.ignored(live.Kind) {
-			continue
-		}
+	follow := func(live snapshot.NodeClass) *class {
 		c := &class{
-			NodeClass: live, id: live.String(), pools: pools[live.Ref], claims: claims[live.Ref],
-			profileName: karpenter.NamedProfile(live, f.install),
-			subnets:     subnets(live.SubnetTerms),
-			groups:      groups(live.SecurityGroupTerms),
+			NodeClass: live, id: live.String(), pools: pools[live.Ref], claims: claims[live.Ref], profileName: karpenter.NamedProfile(live, f.install),
+			subnets: subnets(live.SubnetTerms), groups: groups(live.SecurityGroupTerms),
 		}
 		if c.profileName != "" {
 			c.profile = f.snap.IAM.InstanceProfiles[arn.Key(c.profileName)]
@@ -59,17 +53,18 @@ func (f *facts) gatherClasses() {
 		} else if live.Role != "" {
 			c.roleARN = f.roleARN(live.Role)
 		}
-		declares := func(policy *v1alpha1.NodeJoinPolicy) bool {
-			return slices.ContainsFunc(policy.Spec.NodeRoles, func(r v1alpha1.NodeRole) bool { return arn.SameRole(r.Role, c.roleARN) })
+		return c
+	}
+	for _, live := range f.snap.Kubernetes.Classes.Value {
+		if !f.ignored(live.Kind) {
+			c := follow(live)
+			c.peers = !declaresNodeRole(c.roleARN)(f.policy) && slices.ContainsFunc(f.peers, declaresNodeRole(c.roleARN))
+			f.classes = append(f.classes, c)
 		}
-		c.peers = !declares(f.policy) && slices.ContainsFunc(f.peers, declares)
-		f.classes = append(f.classes, c)
 	}
 	for _, live := range f.snap.Kubernetes.Superseded {
-		f.superseded = append(f.superseded, &class{
-			NodeClass: live, id: live.String(), pools: pools[live.Ref], claims: claims[live.Ref], peers: true,
-			subnets: subnets(live.SubnetTerms), groups: groups(live.SecurityGroupTerms),
-		})
+		c := follow(live)
+		c.peers, f.superseded = true, append(f.superseded, c)
 	}
 }
 

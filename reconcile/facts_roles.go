@@ -87,6 +87,8 @@ func (f *facts) mayBeKarpenters(roleARN string) bool {
 	if err != nil {
 		return true
 	}
-	byAgent := trust.Admits(iampolicy.Principal{Service: podIdentityService}, iampolicy.Request{Action: "sts:AssumeRole", Resource: roleARN})
-	return !byAgent.Decision.Denied() || trust.AllowsFederatedPrincipals() || trust.AllowsAWSPrincipals()
+	admits := func(service string) bool {
+		return !trust.Admits(iampolicy.Principal{Service: service}, iampolicy.Request{Action: "sts:AssumeRole", Resource: roleARN}).Decision.Denied()
+	}
+	return admits(podIdentityService) || trust.AllowsFederatedPrincipals() || trust.AllowsAWSPrincipals() && !slices.ContainsFunc(ec2Principals(f.partition), admits)
 }

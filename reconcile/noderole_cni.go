@@ -47,6 +47,10 @@ func checkCNIRole(f *facts, p *plan.Plan) {
 		p.Report(unread(plan.NodeRole, "DaemonSet/kube-system/aws-node", "which role aws-node runs as", snapshot.Failed[string](cni.doubt)))
 	}
 	roleARN := cni.ownRole
+	// On the way to a target role, the first one counts only if it cannot be had.
+	if first := cni.association.RoleARN; first != "" && !f.foreign(first) && !f.role(first).Found() {
+		roleARN = first
+	}
 	if roleARN == "" || f.foreign(roleARN) {
 		return
 	}

@@ -120,13 +120,19 @@ func TestNodeRoleAbilities(t *testing.T) {
 		"an unseen identity of aws-node is not a sound one": {
 			given: func(w *world) { w.Kubernetes.VPCCNI.Value.IRSARole = snapshot.Failed[string]("forbidden") }, findings: blind,
 		},
-		"not when Linux shares the role":   {given: together(noCNI, secondClassOnRole, windowsDeclared, windowsClass), findings: lacks, changes: attaches},
-		"unknown when aws-node is unseen":  {given: together(noCNI, func(w *world) { w.Kubernetes.VPCCNI = snapshot.Failed[snapshot.Workload]("forbidden") }), findings: blind},
-		"or its association":               {given: together(noCNI, func(w *world) { delete(w.PodIdentity, "kube-system/aws-node") }), findings: blind},
-		"aws-node's own role lacks them":   {given: awsNodeRunsAs(snapshottest.Role(awsNodeRole, trustsAwsNode)), findings: brokenCNI},
-		"or does not trust it":             {given: awsNodeRunsAs(snapshottest.Role(awsNodeRole, snapshottest.EC2Trust, snapshottest.NodePolicies()...)), findings: brokenCNI, says: []string{"sts:AssumeRoleWithWebIdentity"}},
-		"or has no OIDC provider":          {given: together(soundAwsNode, func(w *world) { w.IAM.OIDCProvider = snapshot.Absent[snapshot.OIDCProvider]() }), findings: brokenCNI},
-		"aws-node on Pod Identity":         {given: together(onPodIdentity, agent)},
+		"not when Linux shares the role":  {given: together(noCNI, secondClassOnRole, windowsDeclared, windowsClass), findings: lacks, changes: attaches},
+		"unknown when aws-node is unseen": {given: together(noCNI, func(w *world) { w.Kubernetes.VPCCNI = snapshot.Failed[snapshot.Workload]("forbidden") }), findings: blind},
+		"or its association":              {given: together(noCNI, func(w *world) { delete(w.PodIdentity, "kube-system/aws-node") }), findings: blind},
+		"aws-node's own role lacks them":  {given: awsNodeRunsAs(snapshottest.Role(awsNodeRole, trustsAwsNode)), findings: brokenCNI},
+		"or does not trust it":            {given: awsNodeRunsAs(snapshottest.Role(awsNodeRole, snapshottest.EC2Trust, snapshottest.NodePolicies()...)), findings: brokenCNI, says: []string{"sts:AssumeRoleWithWebIdentity"}},
+		"or has no OIDC provider":         {given: together(soundAwsNode, func(w *world) { w.IAM.OIDCProvider = snapshot.Absent[snapshot.OIDCProvider]() }), findings: brokenCNI},
+		"aws-node on Pod Identity":        {given: together(onPodIdentity, agent)},
+		"by way of a role that is unread": {
+			given: together(onPodIdentity, agent, func(w *world) {
+				w.PodIdentity["kube-system/aws-node"] = snapshot.Found(snapshot.PodIdentityAssociation{RoleARN: otherRoleARN, TargetRoleARN: awsNodeRole})
+			}),
+			findings: blind,
+		},
 		"without the agent":                {given: onPodIdentity, findings: brokenCNI, says: []string{"eks-pod-identity-agent"}},
 		"aws-node's own role is gone":      {given: awsNodeRunsAs(snapshot.Absent[snapshot.Role]()), findings: []string{"error CNIRoleBroken"}},
 		"IPv4 rights do not serve IPv6":    {given: ipv6, findings: lacks, says: []string{`"ec2:AssignIpv6Addresses"`, "network-interface/eni-*"}},

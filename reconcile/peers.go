@@ -60,3 +60,9 @@ func declaredRoles(spec v1alpha1.NodeJoinPolicySpec) []string {
 }
 
 func declaresController(policy *v1alpha1.NodeJoinPolicy) bool { return policy.Spec.Controller != nil }
+
+func declaresNodeRole(ref string) func(*v1alpha1.NodeJoinPolicy) bool {
+	return func(policy *v1alpha1.NodeJoinPolicy) bool {
+		return slices.ContainsFunc(policy.Spec.NodeRoles, func(r v1alpha1.NodeRole) bool { return arn.SameRole(r.Role, ref) })
+	}
+}

@@ -53,7 +53,7 @@ func whyWithheld(f *facts, p *plan.Plan, c plan.Change) string {
 	case slices.ContainsFunc(c.Write.Needs().Roles, f.isOwnRole):
 		return "nodejoin runs as this role, and never changes its own"
 	case (c.Concern == plan.NodeRole || c.Concern == plan.Access) && slices.ContainsFunc(c.Write.Needs().Roles, f.mayBeKarpenters):
-		return "Karpenter's identity could not be read, and this role may be Karpenter's own"
+		return "Karpenter's identity could not be read, and this role may be its own; declare spec.controller.role to settle that"
 	}
 	return ""
 }

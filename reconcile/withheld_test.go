@@ -2,10 +2,13 @@ package reconcile
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/nodejoin/nodejoin/apis/v1alpha1"
 	"github.com/nodejoin/nodejoin/internal/arn"
+	"github.com/nodejoin/nodejoin/internal/karpenter"
+	"github.com/nodejoin/nodejoin/internal/network"
 	"github.com/nodejoin/nodejoin/internal/plan"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 	"github.com/nodejoin/nodejoin/internal/snapshot/snapshottest"
@@ -22,10 +25,16 @@ func TestAFailedReadLetsNoWriteThrough(t *testing.T) {
 	accountUnread := func(w *world) { w.install().IRSARole = snapshot.Failed[string]("forbidden") }
 	roleUnread := together(withoutEntry(snapshot.AuthConfigMap), func(w *world) { delete(w.IAM.Roles, arn.Key(snapshottest.NodeRole)) })
 	runScenarios(t, map[string]scenario{
-		"Karpenter's role is not mapped":             {given: controllerAsNodeRole},
-		"nor with its Deployment unread":             {given: together(controllerAsNodeRole, deploymentUnread), findings: []string{unmapped}, changes: []string{withheld}},
-		"nor with its service account unread":        {given: together(controllerAsNodeRole, accountUnread), findings: []string{unmapped}, changes: []string{withheld}},
-		"a role that only EC2 can assume is":         {given: together(noController, deploymentUnread, withoutEntry(snapshot.AuthAPI)), findings: []string{unmapped}, changes: []string{created}},
+		"Karpenter's role is not mapped":      {given: controllerAsNodeRole},
+		"nor with its Deployment unread":      {given: together(controllerAsNodeRole, deploymentUnread), findings: []string{unmapped}, changes: []string{withheld}},
+		"nor with its service account unread": {given: together(controllerAsNodeRole, accountUnread), findings: []string{unmapped}, changes: []string{withheld}},
+		"a role that only EC2 can assume is":  {given: together(noController, deploymentUnread, withoutEntry(snapshot.AuthAPI)), findings: []string{unmapped}, changes: []string{created}},
+		"and one that an administrator can too": {
+			given: together(noController, withoutEntry(snapshot.AuthAPI), apiServerDown, withNodeRole(func(r *snapshot.Role) {
+				r.Trust = strings.Replace(r.Trust, `"Service"`, `"AWS":"`+otherRoleARN+`","Service"`, 1)
+			})),
+			findings: []string{unmapped}, changes: []string{created},
+		},
 		"an unread role that nodes use gets its row": {given: roleUnread, findings: []string{unmapped}, changes: []string{"AddAwsAuthRow"}},
 		"one that none uses does not": {
 			given: together(roleUnread, func(w *world) { w.Kubernetes.Classes.Value = nil }), findings: []string{unmapped}, changes: []string{"AddAwsAuthRow (withheld)"},
@@ -63,6 +72,19 @@ func TestAStalledPolicyChangesNothingForTheOlder(t *testing.T) {
 	})
 }
 
+func TestAStalledPolicysRoleIsNotPassed(t *testing.T) {
+	runScenarios(t, map[string]scenario{"and the fix names that policy": {
+		given: func(w *world) {
+			peer := snapshottest.Policy()
+			peer.Name, peer.Spec.NodeRoles[0].Role = "younger", otherRoleARN
+			w.peers, w.class().Role = append(w.peers, peer), arn.Name(otherRoleARN)
+			w.IAM.Roles[arn.Key(otherRoleARN)] = snapshottest.Role(otherRoleARN, snapshottest.EC2Trust)
+			w.controllerMay(allowAllBut("iam:PassRole"), `{"Effect":"Allow","Action":"iam:PassRole","Resource":"`+snapshottest.NodeRole+`"}`)
+		},
+		findings: []string{"error ControllerCannotPassRole"}, says: []string{"The policy younger declares"},
+	}}, plan.Controller)
+}
+
 func TestTheOrderOfPoliciesDoesNotChangeTheDigest(t *testing.T) {
 	w := sound()
 	w.controllerHas(snapshottest.Allowing("all but iam", "ec2:*"))
@@ -89,4 +111,26 @@ func TestTheLastSubnetKeepsItsTagUntilAnotherHasOne(t *testing.T) {
 	if left := p.Applicable(); len(left) > 0 {
 		t.Errorf("these would be written: %+v", left)
 	}
+}
+
+func TestAClassInAFileDoesNotCostTheLiveOneItsEntry(t *testing.T) {
+	runScenarios(t, map[string]scenario{"its nodes are named by instance id": {
+		given: func(w *world) {
+			file := *w.class()
+			together(namedByID, entryOfType("EC2"), allowingRepair(v1alpha1.ReplaceAccessEntry))(w)
+			w.Kubernetes = karpenter.Objects{Classes: []snapshot.NodeClass{file}}.Overlay(w.Kubernetes)
+		},
+		findings: []string{"error AccessEntryWrongType"}, changes: []string{"ReplaceAccessEntry (withheld)"},
+	}}, plan.Access)
+}
+
+func TestASubnetThatTheSamePlanMendsIsNotUntagged(t *testing.T) {
+	runScenarios(t, map[string]scenario{"the control plane admits only the other subnets, and the group that is to be tagged": {
+		given: together(allowingRepair(v1alpha1.Untag), admit(snapshottest.ClusterGroup, 443, "10.0.0.0/19"), func(w *world) {
+			delete(w.group(snapshottest.ClusterGroup).Tags, network.DiscoveryKey)
+			w.addGroup(nodeGroupID, snapshottest.DiscoveryTags())
+			w.addSubnet("subnet-0c", "10.0.32.0/20", snapshottest.PrivateTable, snapshottest.DiscoveryTags())
+		}),
+		findings: []string{"error DiscoveryTagMissing"}, changes: []string{"CreateTags"},
+	}}, plan.Discovery)
 }

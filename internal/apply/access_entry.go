@@ -36,7 +36,7 @@ func (r *run) sendEntry(ctx context.Context, role snapshot.Role, entryType strin
 	return r.whileNew(err, role.ARN)
 }
 
-// recreatePatience is how long a deleted entry's successor is tried for, whatever else says to stop.
+// recreatePatience is the least time that a deleted entry's successor is tried for, whatever else says to stop.
 const recreatePatience = 15 * time.Second
 
 // replaceEntry deletes and creates, since an entry's type and role cannot be changed.
@@ -85,7 +85,7 @@ func (r *run) replaceEntry(w plan.ReplaceAccessEntry) step {
 		if !deleteSent || !mayPass(err) {
 			return sent, err
 		}
-		_, err = persist(ctx, time.Now().Add(recreatePatience), replace)
+		_, err = persist(ctx, time.Now().Add(max(recreatePatience, time.Until(r.giveUp))), replace)
 		return true, err
 	}
 }

@@ -34,8 +34,7 @@ func (e *Engine) Repair(ctx context.Context, planned Result) Outcome {
 	if time.Since(planned.Snapshot.TakenAt) > planLifetime {
 		current = e.check(ctx, planned.Input, renewed(planned.fresh, concernsOf(approved)))
 	}
-	stillNeeded := keys(current.Plan.Applicable())
-	changes := slices.DeleteFunc(slices.Clone(approved), func(c plan.Change) bool { return !stillNeeded[c.Key()] })
+	changes := stillDue(approved, current.Plan)
 
 	outcome := Outcome{Writes: apply.Changes(ctx, apply.Target{
 		Cluster: current.Snapshot.Cluster.Value, AWS: current.aws, Kube: current.kube, Patience: e.options.ConfirmTimeout,
@@ -44,6 +43,13 @@ func (e *Engine) Repair(ctx context.Context, planned Result) Outcome {
 	e.confirm(ctx, planned, &outcome)
 	e.nudgeKarpenter(ctx, planned.Plan, &outcome)
 	return outcome
+}
+
+// stillDue are the approved changes that the current plan has too, and that need no change beyond those.
+func stillDue(approved []plan.Change, current plan.Plan) []plan.Change {
+	needed, allowed := keys(current.Applicable()), keys(approved)
+	unapproved := slices.DeleteFunc(slices.Clone(current.Changes), func(c plan.Change) bool { return allowed[c.Key()] })
+	return slices.DeleteFunc(slices.Clone(approved), func(c plan.Change) bool { return !needed[c.Key()] || slices.ContainsFunc(unapproved, c.DependsOn) })
 }
 
 // confirm looks again until every write that was accepted shows, or time is up.

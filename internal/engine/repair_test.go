@@ -48,3 +48,17 @@ func TestOnlySomeReleasesNeedARestartAfterAFailedValidation(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOldApprovalDoesNotOutliveWhatItDependsOn(t *testing.T) {
+	untag := plan.Change{Write: plan.DeleteTags{ResourceID: "subnet-0p", After: []string{"subnet-0a"}}}
+	tag := func(key string) plan.Change {
+		return plan.Change{Write: plan.CreateTags{ResourceID: "subnet-0a", Tags: map[string]string{key: "demo"}}}
+	}
+	approved := []plan.Change{tag("a"), untag}
+	if due := stillDue(approved, plan.Plan{Changes: approved}); len(due) != 2 {
+		t.Errorf("of an unchanged plan, only %+v is due", due)
+	}
+	if due := stillDue(approved, plan.Plan{Changes: []plan.Change{tag("b"), untag}}); len(due) > 0 {
+		t.Errorf("%+v is due without the tag that it waits for", due)
+	}
+}
