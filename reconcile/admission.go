@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
@@ -41,15 +40,15 @@ type admission struct {
 
 // irsaAdmission has every key absent but AWS's own and the token's, so that a misspelt one fails as it does in STS.
 func (f *facts) irsaAdmission(who podCredentials) admission {
-	issuer, subject := f.issuerHost(), "system:serviceaccount:"+strings.Replace(who.serviceAccount, "/", ":", 1)
+	issuer, subject := f.cluster.IssuerHost(), "system:serviceaccount:"+strings.Replace(who.serviceAccount, "/", ":", 1)
 	return admission{
-		source: viaIRSA, caller: iampolicy.Principal{Federated: f.oidcProviderARN()},
+		source: viaIRSA, caller: iampolicy.Principal{Federated: f.cluster.OIDCProviderARN()},
 		context: iampolicy.Context{
 			iampolicy.Is(issuer+":sub", subject), iampolicy.Is(issuer+":aud", stsAudience), iampolicy.Unknown(issuer + ":oaud"),
 			iampolicy.Unknown(issuer + ":amr"), iampolicy.Unknown("aws:*"), iampolicy.Unknown("sts:*"), iampolicy.Absent("*"),
 		},
 		statement: iampolicy.Statement{
-			Sid: "NodejoinIRSA", Principal: map[string]iampolicy.List{"Federated": {f.oidcProviderARN()}},
+			Sid: "NodejoinIRSA", Principal: map[string]iampolicy.List{"Federated": {f.cluster.OIDCProviderARN()}},
 			Action:    iampolicy.List{"sts:AssumeRoleWithWebIdentity"},
 			Condition: iampolicy.Condition{"StringEquals": {issuer + ":sub": {subject}, issuer + ":aud": {stsAudience}}},
 		},
@@ -108,6 +107,11 @@ func (a admission) judge(role snapshot.Role) (action string, result iampolicy.Re
 	return action, result, nil
 }
 
+// admitsService judges a service's plain request for a role, of which no condition key is known.
+func admitsService(trust *iampolicy.Document, service, roleARN string) iampolicy.Result {
+	return trust.Admits(iampolicy.Principal{Service: service}, iampolicy.Request{Action: "sts:AssumeRole", Resource: roleARN})
+}
+
 // worstOf prefers a Deny, which no statement mends, then another refusal, then a doubt.
 func worstOf(actions []string, evaluate func(string) iampolicy.Result) (worst string, result iampolicy.Result) {
 	order := []iampolicy.Decision{iampolicy.Allowed, iampolicy.CannotTell, iampolicy.ImplicitlyDenied, iampolicy.OutsideBoundary, iampolicy.ExplicitlyDenied}
@@ -117,12 +121,4 @@ func worstOf(actions []string, evaluate func(string) iampolicy.Result) (worst st
 		}
 	}
 	return worst, result
-}
-
-func (f *facts) issuerHost() string {
-	return strings.TrimPrefix(f.cluster.Issuer, "https://")
-}
-
-func (f *facts) oidcProviderARN() string {
-	return arn.IAM(f.partition, f.account, "oidc-provider/"+f.issuerHost())
 }

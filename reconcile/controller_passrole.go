@@ -28,7 +28,7 @@ func (c *controllerCheck) passedRoles() []*passedRole {
 		}
 		seen[key] = &passedRole{arn: roleARN, declared: declared}
 		switch {
-		case c.foreign(roleARN) || c.forbidden(roleARN, declared) != "" || live.Absent() && !create:
+		case c.cluster.Foreign(roleARN) || c.forbidden(roleARN, declared) != "" || live.Absent() && !create:
 		case live.Unknown():
 			c.partial = true
 			c.out.Report(unread(plan.Controller, roleARN, "the node role "+arn.Name(roleARN)+", whose ARN Karpenter must be allowed to pass", live))

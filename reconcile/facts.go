@@ -89,14 +89,9 @@ func (f *facts) allows(repair v1alpha1.RiskyRepair) bool {
 	return slices.Contains(f.spec.Allow, repair)
 }
 
-// foreign reports whether a role is in another account, where nodejoin reads nothing.
-func (f *facts) foreign(ref string) bool {
-	return arn.Is(ref) && (arn.Account(ref) != f.account || arn.Partition(ref) != f.partition)
-}
-
 // role looks a role up by name or ARN.
 func (f *facts) role(ref string) snapshot.Read[snapshot.Role] {
-	if f.foreign(ref) {
+	if f.cluster.Foreign(ref) {
 		return snapshot.Failed[snapshot.Role]("it is not in the cluster's account, " + f.account)
 	}
 	return f.snap.IAM.Roles[arn.Key(ref)]

@@ -88,7 +88,7 @@ func (f *facts) mayBeKarpenters(roleARN string) bool {
 		return true
 	}
 	admits := func(service string) bool {
-		return !trust.Admits(iampolicy.Principal{Service: service}, iampolicy.Request{Action: "sts:AssumeRole", Resource: roleARN}).Decision.Denied()
+		return !admitsService(trust, service, roleARN).Decision.Denied()
 	}
 	return admits(podIdentityService) || trust.AllowsFederatedPrincipals() || trust.AllowsAWSPrincipals() && !slices.ContainsFunc(ec2Principals(f.partition), admits)
 }

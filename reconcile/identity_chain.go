@@ -39,6 +39,6 @@ func hostsMayAssume(role snapshot.Role) bool {
 	if err != nil {
 		return false
 	}
-	byEC2 := trust.Admits(iampolicy.Principal{Service: "ec2.amazonaws.com"}, iampolicy.Request{Action: "sts:AssumeRole", Resource: role.ARN})
+	byEC2 := admitsService(trust, "ec2.amazonaws.com", role.ARN)
 	return !byEC2.Decision.Denied() || trust.AllowsAWSPrincipals()
 }

@@ -50,11 +50,11 @@ func (c *controllerCheck) readControllerRole(ref string) snapshot.Read[snapshot.
 		missing.Message = fmt.Sprintf("Karpenter is given the role %q, which is not an ARN.", ref)
 		missing.Fix = "Give the role's whole ARN, then restart Karpenter."
 		c.out.Report(missing)
-	case c.foreign(ref) && arn.Partition(ref) != c.partition:
+	case c.cluster.Foreign(ref) && arn.Partition(ref) != c.partition:
 		missing.Message = fmt.Sprintf("Karpenter's role %s cannot exist here: the cluster is in the partition %s.", ref, c.partition)
 		missing.Fix = "Begin the ARN with arn:" + c.partition + ":, then restart Karpenter."
 		c.out.Report(missing)
-	case c.foreign(ref):
+	case c.cluster.Foreign(ref):
 		c.reportUncertainIdentity(ref, fmt.Sprintf("Karpenter's role %s is in another account, so its trust and permissions were not checked.", ref))
 	case role.Unknown():
 		c.out.Report(unread(plan.Controller, ref, "the role "+arn.Name(ref), role))
@@ -68,7 +68,7 @@ func (c *controllerCheck) readControllerRole(ref string) snapshot.Read[snapshot.
 
 func (c *controllerCheck) checkOIDCProvider() {
 	provider := c.snap.IAM.OIDCProvider
-	finding := plan.Finding{Code: plan.OIDCProviderMissing, Subject: c.oidcProviderARN(), AllClasses: true, Fix: "Add it where the cluster is defined, or run:"}
+	finding := plan.Finding{Code: plan.OIDCProviderMissing, Subject: c.cluster.OIDCProviderARN(), AllClasses: true, Fix: "Add it where the cluster is defined, or run:"}
 	switch {
 	case provider.Unknown():
 		finding = unread(plan.Controller, finding.Subject, "the cluster's OIDC provider", provider)

@@ -14,7 +14,7 @@ func (c *controllerCheck) checkKeyAccess(key *volumeKey) {
 	live := key.live.Value
 	switch {
 	case live.AWSManaged: // Its policy admits everyone in the account who may use EBS.
-	case c.foreign(key.name):
+	case c.cluster.Foreign(key.name):
 		c.out.Report(plan.Finding{
 			Code: plan.ControllerPermissionUncertain, Subject: key.name, Classes: key.classes,
 			Message: key.title() + " is in another account, so its policy was not read.",

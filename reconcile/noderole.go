@@ -31,7 +31,7 @@ func reconcileNodeRoles(f *facts, p *plan.Plan) {
 
 // standsAsNodeRole is false for a role that must not be a node role, or that will not exist.
 func (f *facts) standsAsNodeRole(role *nodeRole) bool {
-	return role.forbidden == "" && !f.foreign(role.arn) && (!role.live.Absent() || role.spec.Create)
+	return role.forbidden == "" && !f.cluster.Foreign(role.arn) && (!role.live.Absent() || role.spec.Create)
 }
 
 func (n *nodeRoleCheck) judge() {
@@ -41,7 +41,7 @@ func (n *nodeRoleCheck) judge() {
 	case n.forbidden != "":
 		n.reportForbidden(n.forbidden)
 		return
-	case n.f.foreign(n.arn):
+	case n.f.cluster.Foreign(n.arn):
 		n.reportForbidden(fmt.Sprintf("not in the cluster's account, %s in the partition %s", n.f.account, n.f.partition))
 		return
 	case n.live.Unknown():

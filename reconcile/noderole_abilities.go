@@ -42,7 +42,7 @@ func (n *nodeRoleCheck) abilities() []nodeAbility {
 	}
 	// The user data that Karpenter writes has all the cluster's details, so a hand-written policy may
 	// leave this out. A role made of AWS's policies alone is held to what EKS documents.
-	handWritten := slices.ContainsFunc(n.live.Value.Policies.Value, func(p snapshot.Policy) bool { return arn.Account(p.ARN) != "aws" })
+	handWritten := slices.ContainsFunc(n.live.Value.Policies.Value, func(p snapshot.Policy) bool { return !arn.ManagedByAWS(p.ARN) })
 	if len(n.classesWhere(bootstrapsItself)) > 0 || !handWritten && !n.allClasses(namesNodesByID) {
 		abilities = append(abilities, nodeAbility{
 			what: "describe the cluster", effect: "a node fails to start if its user data leaves out a detail of the cluster", severity: plan.Warning,

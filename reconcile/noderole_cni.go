@@ -48,10 +48,10 @@ func checkCNIRole(f *facts, p *plan.Plan) {
 	}
 	roleARN := cni.ownRole
 	// On the way to a target role, the first one counts only if it cannot be had.
-	if first := cni.association.RoleARN; first != "" && !f.foreign(first) && !f.role(first).Found() {
+	if first := cni.association.RoleARN; first != "" && !f.cluster.Foreign(first) && !f.role(first).Found() {
 		roleARN = first
 	}
-	if roleARN == "" || f.foreign(roleARN) {
+	if roleARN == "" || f.cluster.Foreign(roleARN) {
 		return
 	}
 	role, ability, name := f.role(roleARN), f.cniAbility(), arn.Name(roleARN)

@@ -37,7 +37,7 @@ func (f *facts) rightsOf(role snapshot.Role) snapshot.Read[roleRights] {
 	}
 	for _, policy := range role.Policies.Value {
 		rights.identity.Policies = append(rights.identity.Policies, parse(policy))
-		if arn.Account(policy.ARN) == "aws" {
+		if arn.ManagedByAWS(policy.ARN) {
 			rights.fromAWS = append(rights.fromAWS, policy.Name)
 		}
 	}

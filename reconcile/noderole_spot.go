@@ -9,8 +9,6 @@ import (
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
-const spotService = "spot.amazonaws.com"
-
 func reconcileSpotRole(f *facts, p *plan.Plan) {
 	var pools, classes []string
 	for _, c := range f.ownClasses() {
@@ -21,7 +19,7 @@ func reconcileSpotRole(f *facts, p *plan.Plan) {
 		}
 	}
 	role := f.snap.IAM.Roles[arn.Key(snapshot.SpotRole)]
-	roleARN := arn.IAM(f.partition, f.account, "role/aws-service-role/"+spotService+"/"+snapshot.SpotRole)
+	roleARN := arn.IAM(f.partition, f.account, "role/aws-service-role/"+snapshot.SpotService+"/"+snapshot.SpotRole)
 	if len(pools) == 0 || role.Found() {
 		return
 	}
@@ -39,11 +37,11 @@ func reconcileSpotRole(f *facts, p *plan.Plan) {
 	case creates.Unknown():
 		finding = unread(plan.NodeRole, roleARN, "Karpenter's role, to see whether it may create the missing Spot service-linked role", creates)
 	case len(f.spec.NodeRoles) == 0:
-		finding.Fix, finding.Snippet = "Create it. One serves the whole account.", "aws iam create-service-linked-role --aws-service-name "+spotService
+		finding.Fix, finding.Snippet = "Create it. One serves the whole account.", "aws iam create-service-linked-role --aws-service-name "+snapshot.SpotService
 	default:
 		p.Propose(plan.Change{
 			Concern: plan.NodeRole, Subject: roleARN, Summary: "Create the service-linked role for Spot",
-			Diff: []string{"+ role: " + snapshot.SpotRole, "+ service: " + spotService}, Write: plan.CreateSpotRole{},
+			Diff: []string{"+ role: " + snapshot.SpotRole, "+ service: " + snapshot.SpotService}, Write: plan.CreateSpotRole{},
 		})
 	}
 	finding.Classes = classes
@@ -52,9 +50,9 @@ func reconcileSpotRole(f *facts, p *plan.Plan) {
 
 // karpenterCreatesSpotRole reports whether EC2 will make the role at the first Spot launch, as it does for a caller who may.
 func (f *facts) karpenterCreatesSpotRole(spotARN string) snapshot.Read[bool] {
-	request := iampolicy.Request{Action: "iam:CreateServiceLinkedRole", Resource: spotARN, Context: iampolicy.Context{iampolicy.Is("iam:AWSServiceName", spotService)}}
+	request := iampolicy.Request{Action: "iam:CreateServiceLinkedRole", Resource: spotARN, Context: iampolicy.Context{iampolicy.Is("iam:AWSServiceName", snapshot.SpotService)}}
 	answer := snapshot.Found(false)
-	for _, ref := range slices.DeleteFunc(slices.Clone(f.controllerRoles), func(ref string) bool { return ref == "" || f.foreign(ref) }) {
+	for _, ref := range slices.DeleteFunc(slices.Clone(f.controllerRoles), func(ref string) bool { return ref == "" || f.cluster.Foreign(ref) }) {
 		role := f.role(ref)
 		switch rights := f.rightsOf(role.Value); {
 		case role.Unknown():

@@ -34,7 +34,7 @@ func (n *nodeRoleCheck) reconcileTrust() {
 	}
 	var result iampolicy.Result
 	for i, service := range ec2Principals(n.f.partition) {
-		next := trust.Admits(iampolicy.Principal{Service: service}, iampolicy.Request{Action: "sts:AssumeRole", Resource: n.arn})
+		next := admitsService(trust, service, n.arn)
 		if next.Decision == iampolicy.Allowed {
 			return
 		}

@@ -47,7 +47,7 @@ func (r *run) createSpotRole(ctx context.Context) (bool, error) {
 	if _, err := observe.Role(ctx, r.AWS.Reader.IAM, snapshot.SpotRole); !observe.IsAbsent(err) {
 		return false, err
 	}
-	_, err := r.AWS.Writer.IAM.CreateServiceLinkedRole(ctx, &iam.CreateServiceLinkedRoleInput{AWSServiceName: aws.String("spot.amazonaws.com")})
+	_, err := r.AWS.Writer.IAM.CreateServiceLinkedRole(ctx, &iam.CreateServiceLinkedRoleInput{AWSServiceName: aws.String(snapshot.SpotService)})
 	if cloud.ErrorCode(err) == "InvalidInput" {
 		return false, again{err} // This call's way to say that the name is taken.
 	}

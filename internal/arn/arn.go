@@ -25,6 +25,9 @@ func Region(ref string) string { return parse(ref).Region }
 // Account is empty for a bare name.
 func Account(ref string) string { return parse(ref).AccountID }
 
+// ManagedByAWS tells one of AWS's own policies from an account's.
+func ManagedByAWS(policyARN string) bool { return Account(policyARN) == "aws" }
+
 // Path is an IAM resource's path, with both slashes. A bare name has the path "/".
 func Path(ref string) string {
 	resource := parse(ref).Resource

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/micahhausler/aws-iam-policy/policy"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
 )
 
 // Principal is a caller as a trust policy or a key policy sees it. Set one field.
@@ -30,7 +32,7 @@ func (id Identity) EvaluateOn(resource *Document, roleARN string, request Reques
 	consent := resource.Admits(caller, request)
 	own := newQuery(request, nil)
 	granted := own.scan(id.Policies...)
-	if account(roleARN) == account(request.Resource) {
+	if arn.Account(roleARN) == arn.Account(request.Resource) {
 		direct := newQuery(request, func(s *statement) truth { return caller.namedBy(s, false) }).scan(resource)
 		if direct.allow.truth > granted.allow.truth {
 			granted.allow = direct.allow
@@ -71,17 +73,10 @@ func (p Principal) listedIn(list *policy.Principal, byAccount bool) bool {
 	case p.Federated != "":
 		return slices.Contains(values(list.Federated()), p.Federated)
 	}
-	own := account(p.AWS)
+	own := arn.Account(p.AWS)
 	return slices.ContainsFunc(values(list.AWS()), func(named string) bool {
 		return named == p.AWS || byAccount && (named == own || strings.HasSuffix(named, ":iam::"+own+":root"))
 	})
-}
-
-func account(arn string) string {
-	if fields := strings.SplitN(arn, ":", arnFields); len(fields) == arnFields {
-		return fields[4]
-	}
-	return ""
 }
 
 func describePrincipal(s *statement) string {

@@ -13,7 +13,7 @@ import (
 )
 
 func (p *pass) followAccessEntry(ctx context.Context, cluster snapshot.Cluster, ref string) {
-	if !cluster.AuthMode.HasEntries() || !inAccountOf(cluster, ref) {
+	if !cluster.AuthMode.HasEntries() || cluster.Foreign(ref) {
 		return
 	}
 	p.once("entry "+arn.Key(ref), func() {

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -10,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/cloud"
 	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
@@ -60,7 +58,7 @@ func (p *pass) readOIDCProvider(ctx context.Context, cluster snapshot.Cluster) s
 	if cluster.Issuer == "" {
 		return snapshot.Absent[snapshot.OIDCProvider]()
 	}
-	provider := arn.IAM(arn.Partition(cluster.ARN), arn.Account(cluster.ARN), "oidc-provider/"+strings.TrimPrefix(cluster.Issuer, "https://"))
+	provider := cluster.OIDCProviderARN()
 	return readGlobal(ctx, p, changing, provider, func() (snapshot.OIDCProvider, error) {
 		out, err := p.AWS.IAM.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &provider})
 		if err != nil {

@@ -87,7 +87,7 @@ func (p *pass) followNodeRole(ctx context.Context, cluster snapshot.Cluster, ref
 }
 
 func (p *pass) followLocalRole(ctx context.Context, cluster snapshot.Cluster, ref string) {
-	if ref != "" && inAccountOf(cluster, ref) {
+	if ref != "" && !cluster.Foreign(ref) {
 		p.followRole(ctx, ref)
 	}
 }
@@ -109,8 +109,4 @@ func (p *pass) peersDeclare(ref string) bool {
 	}
 	controller := p.Policy.Spec.Controller
 	return !declares(p.Policy) && (controller == nil || !arn.SameRole(controller.Role, ref)) && slices.ContainsFunc(p.Peers, declares)
-}
-
-func inAccountOf(cluster snapshot.Cluster, ref string) bool {
-	return !arn.Is(ref) || arn.Account(ref) == arn.Account(cluster.ARN) && arn.Partition(ref) == arn.Partition(cluster.ARN)
 }

@@ -52,7 +52,7 @@ func (p *pass) readKey(ctx context.Context, cluster snapshot.Cluster, ref string
 		live := orZero(out.KeyMetadata)
 		return snapshot.Key{ARN: aws.ToString(live.Arn), State: string(live.KeyState), AWSManaged: live.KeyManager == kmstypes.KeyManagerTypeAws}, nil
 	})
-	if keyARN := key.Value.ARN; key.Found() && !key.Value.AWSManaged && inAccountOf(cluster, keyARN) {
+	if keyARN := key.Value.ARN; key.Found() && !key.Value.AWSManaged && !cluster.Foreign(keyARN) {
 		key.Value.Policy = read(ctx, p, changing, "key policy "+keyARN, func() (string, error) {
 			out, err := p.AWS.KMS.GetKeyPolicy(ctx, &kms.GetKeyPolicyInput{KeyId: &keyARN, PolicyName: aws.String("default")})
 			return aws.ToString(orZero(out).Policy), err

@@ -24,13 +24,11 @@ type PolicyHead struct {
 // worthListing is the number of a role's own policies from which one list is cheaper than a read of each.
 const worthListing = 3
 
-func managedByAWS(policyARN string) bool { return arn.Account(policyARN) == "aws" }
-
 // managedPolicyReader returns the cheapest way to read each of these policies.
 func (p *pass) managedPolicyReader(ctx context.Context, arns []string) func(string) snapshot.Read[snapshot.Policy] {
-	list := len(slices.DeleteFunc(slices.Clone(arns), managedByAWS)) >= worthListing
+	list := len(slices.DeleteFunc(slices.Clone(arns), arn.ManagedByAWS)) >= worthListing
 	return func(policyARN string) snapshot.Read[snapshot.Policy] {
-		if list && !managedByAWS(policyARN) {
+		if list && !arn.ManagedByAWS(policyARN) {
 			if head, listed := p.readAttachedHeads(ctx).Value[policyARN]; listed {
 				return p.readDefaultVersion(ctx, policyARN, head)
 			}
@@ -54,7 +52,7 @@ func (p *pass) readAttachedHeads(ctx context.Context) snapshot.Read[map[string]P
 
 func (p *pass) readManagedPolicy(ctx context.Context, policyARN string) snapshot.Read[snapshot.Policy] {
 	life := changing
-	if managedByAWS(policyARN) {
+	if arn.ManagedByAWS(policyARN) {
 		life = hourly
 	}
 	head := readGlobal(ctx, p, life, policyARN, func() (PolicyHead, error) { return ManagedPolicy(ctx, p.AWS.IAM, policyARN) })

@@ -7,6 +7,7 @@ import (
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/iampolicy"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
 // joiningPolicies are the AWS-managed policies that nodejoin attaches of its own accord.
@@ -18,7 +19,7 @@ func (w writer) nodeRoles() (statements []iampolicy.Statement) {
 	}
 	if w.spot {
 		statements = append(statements, allow("CreateSpotRole", list{"iam:CreateServiceLinkedRole"},
-			list{w.iam("role/aws-service-role/spot.amazonaws.com/*")}, when("StringEquals", "iam:AWSServiceName", "spot.amazonaws.com"))...)
+			list{w.iam("role/aws-service-role/" + snapshot.SpotService + "/*")}, when("StringEquals", "iam:AWSServiceName", snapshot.SpotService))...)
 	}
 	return statements
 }

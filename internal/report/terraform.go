@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodejoin/nodejoin/internal/arn"
 	"github.com/nodejoin/nodejoin/internal/plan"
+	"github.com/nodejoin/nodejoin/internal/snapshot"
 )
 
 // terraformCluster writes the fixes of one plan.
@@ -111,7 +112,7 @@ func (c terraformCluster) change(change plan.Change) error {
 	case plan.AddRoleToInstanceProfile:
 		c.roleInProfile(w, note)
 	case plan.CreateSpotRole:
-		c.resource("aws_iam_service_linked_role", c.account, "spot", note, `aws_service_name = "spot.amazonaws.com"`)
+		c.resource("aws_iam_service_linked_role", c.account, "spot", note, "aws_service_name = "+hclString(snapshot.SpotService))
 	case plan.GrantPermissions:
 		return c.grant(w)
 	case plan.EditTrust:

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nodejoin/nodejoin/internal/arn"
 )
 
 // AuthMode is a cluster's authentication mode.
@@ -47,6 +49,19 @@ type Cluster struct {
 	IPv6                bool              `json:"ipv6,omitempty"`
 	AutoMode            bool              `json:"autoMode,omitempty"`
 	Tags                map[string]string `json:"tags,omitempty"`
+}
+
+// Foreign reports whether a role or a key is in another account, where nodejoin reads nothing.
+func (c Cluster) Foreign(ref string) bool {
+	return arn.Is(ref) && (arn.Account(ref) != arn.Account(c.ARN) || arn.Partition(ref) != arn.Partition(c.ARN))
+}
+
+// IssuerHost is the issuer as IAM spells it, in condition keys and in the provider's ARN.
+func (c Cluster) IssuerHost() string { return strings.TrimPrefix(c.Issuer, "https://") }
+
+// OIDCProviderARN is the one that IAM's provider for the cluster has, or would have.
+func (c Cluster) OIDCProviderARN() string {
+	return arn.IAM(arn.Partition(c.ARN), arn.Account(c.ARN), "oidc-provider/"+c.IssuerHost())
 }
 
 // AccessEntry is an EKS access entry.

@@ -5,6 +5,9 @@ import "time"
 // SpotRole is the service-linked role that Spot launches need.
 const SpotRole = "AWSServiceRoleForEC2Spot"
 
+// SpotService is the service that SpotRole is linked to.
+const SpotService = "spot.amazonaws.com"
+
 // IAM holds what was read in the cluster's account. Its maps are keyed by arn.Key.
 type IAM struct {
 	// Roles holds the declared roles, and those that classes, Karpenter and aws-node use. For
